@@ -1,0 +1,41 @@
+# Defines `unit-tests`, `sim-tests` and, with ETCD_ENTRYPOINT_FUZZ, one target a fuzzer and `fuzzers` for them all.
+
+if(ETCD_ENTRYPOINT_FUZZ)
+  add_custom_target(fuzzers)
+  file(GLOB fuzzers CONFIGURE_DEPENDS tests/fuzz/*_fuzzer.cpp)
+  foreach(source IN LISTS fuzzers)
+    cmake_path(GET source STEM name)
+    add_executable(${name} "${source}")
+    target_include_directories(${name} PRIVATE tests)
+    target_link_libraries(${name} PRIVATE entrypoint)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+  endforeach()
+endif()
+
+if(BUILD_TESTING)
+  find_package(Catch2 2.13)
+endif()
+if(NOT Catch2_FOUND)
+  return()
+endif()
+
+enable_testing()
+add_library(catch_main OBJECT tests/catch_main.cpp)
+target_compile_options(catch_main PRIVATE -O0 -g0 -fno-sanitize=all)
+target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+
+# add_catch_tests(NAME OPTION...): the executable NAME-tests, from tests/NAME/*.cpp.
+function(add_catch_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS tests/${name}/*.cpp)
+  if(sources)
+    add_executable(${name}-tests ${sources})
+    target_compile_options(${name}-tests PRIVATE ${ARGN})
+    target_include_directories(${name}-tests PRIVATE tests)
+    target_link_libraries(${name}-tests PRIVATE entrypoint catch_main)
+    add_test(NAME ${name} COMMAND ${name}-tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  endif()
+endfunction()
+
+add_catch_tests(unit -O0) # compiling them takes far longer than running them
+add_catch_tests(sim -O2)

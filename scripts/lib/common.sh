@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# Shared by the scripts: where things are, and how what is missing gets here.
+set -euo pipefail
+
+lib=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+root=${lib%/scripts/lib}
+cache=$(realpath -m "${ETCD_ENTRYPOINT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/etcd-entrypoint}")
+export ETCD_ENTRYPOINT_CACHE=$cache
+
+say() { echo "${0##*/}: $*" >&2; }
+die() { say "$@" && exit 1; }
+have() { command -v "$1" >/dev/null; }
+on_debian() { grep -qsx ID=debian /etc/os-release; }
+
+# The comment that opens a script is its help.
+help_text() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+usage() { help_text >&2 && exit 2; }
+if [[ ${1:-} == --help || ${1:-} == -h ]]; then help_text && exit; fi
+
+# install_packages PACKAGE...: install those of these Debian packages that are missing. The only step that needs root.
+install_packages() {
+    have apt-get || return 0 # docs/development.md lists what to install elsewhere
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        have sudo || die "run this as root first: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "installing ${missing[*]}"
+    "${apt[@]}" update >&2 || say "going on with the package lists that could be updated"
+    "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_packages() {
+    install_packages g++ binutils cmake ninja-build ca-certificates curl \
+        libssl-dev nlohmann-json3-dev libcxxopts-dev libspdlog-dev libfmt-dev "$@"
+}
+
+# provide DIR COMMAND...: unless DIR is complete, have COMMAND fill it. Safe to interrupt and to run twice at once.
+# COMMAND runs in a scratch directory, and its output goes to stderr.
+provide() (
+    directory=$1
+    [[ ! -e $directory/.complete ]] || exit 0
+    mkdir -p "${directory%/*}"
+    exec 9>"$directory.lock"
+    flock 9
+    [[ ! -e $directory/.complete ]] || exit 0
+    say "getting ${directory#"$cache/"}"
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    rm -rf "$directory"
+    cd "$scratch"
+    "${@:2}" >&2
+    touch "$directory/.complete"
+)
+
+# from_conda DIR SPEC...: install packages of conda-forge under DIR.
+from_conda() { micromamba create -q -y -p "$1" -c conda-forge "${@:2}"; }
+
+download() { curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --remote-name "$1"; }
+
+# configure_and_build DIR CMAKE_OPTION... -- TARGET...
+configure_and_build() {
+    local directory=$1 options=()
+    shift
+    while [[ $1 != -- ]]; do options+=("$1") && shift; done
+    cmake -S "$root" -B "$directory" -G Ninja --log-level=WARNING -DETCD_ENTRYPOINT_WERROR=ON "${options[@]}" >/dev/null
+    cmake --build "$directory" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:2}"
+}
