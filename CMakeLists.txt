@@ -18,6 +18,10 @@ add_library(entrypoint STATIC ${sources})
 target_include_directories(entrypoint PUBLIC src)
 target_link_libraries(entrypoint PUBLIC dependencies PRIVATE warnings)
 
+# The simulation calls the core many millions of times.
+list(FILTER sources INCLUDE REGEX "/src/core/[^/]+$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${ETCD_ENTRYPOINT_SANITIZE}>>:-O2>)
+
 add_executable(etcd-entrypoint src/main.cpp)
 target_compile_definitions(etcd-entrypoint PRIVATE ETCD_ENTRYPOINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(etcd-entrypoint PRIVATE entrypoint warnings)

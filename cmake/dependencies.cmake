@@ -3,9 +3,6 @@
 if(ETCD_ENTRYPOINT_STATIC)
   set(OPENSSL_USE_STATIC_LIBS ON)
   set(CURL_NO_CURL_CMAKE ON)
-  set(logging spdlog::spdlog_header_only fmt::fmt-header-only)
-else()
-  set(logging spdlog::spdlog fmt::fmt)
 endif()
 
 find_package(Threads REQUIRED)
@@ -16,7 +13,18 @@ find_package(cxxopts 3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
+if(ETCD_ENTRYPOINT_STATIC)
+  # Only the include path is taken from spdlog's target, since even its header-only one links the shared fmt.
+  add_library(logging STATIC cmake/spdlog.cpp)
+  target_compile_definitions(logging PUBLIC SPDLOG_COMPILED_LIB SPDLOG_FMT_EXTERNAL)
+  target_include_directories(logging SYSTEM PUBLIC $<TARGET_PROPERTY:spdlog::spdlog,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(logging PUBLIC fmt::fmt-header-only)
+else()
+  add_library(logging INTERFACE)
+  target_link_libraries(logging INTERFACE spdlog::spdlog fmt::fmt)
+endif()
+
 add_library(dependencies INTERFACE)
 target_compile_definitions(dependencies INTERFACE CXXOPTS_NO_REGEX)
 target_link_libraries(dependencies INTERFACE
-  CURL::libcurl OpenSSL::SSL OpenSSL::Crypto Threads::Threads nlohmann_json::nlohmann_json cxxopts::cxxopts ${logging})
+  CURL::libcurl OpenSSL::SSL OpenSSL::Crypto Threads::Threads nlohmann_json::nlohmann_json cxxopts::cxxopts logging)
