@@ -1,0 +1,40 @@
+"""Real etcd clusters under the real binary, for tests, benchmarks and chaos runs. Needs no pytest.
+
+    with PodCluster(3) as cluster:            # or LoopbackCluster(3), which needs no privileges
+        cluster.start()
+        cluster.wait_whole()
+        writer = cluster.writer()
+        cluster[1].recreate(lose_disk=True)
+        cluster.wait_whole()
+        writer.verify()
+
+cluster.py and member.py hold what both kinds share; pods.py, network.py and dns.py add what only pods have.
+"""
+
+from .binaries import LINES, entrypoint, etcd_tool, has_learners
+from .certificates import Authority
+from .client import Client, EtcdError
+from .fakes import FakeApiServer, FakeServer, http_reply
+from .loopback import LoopbackCluster
+from .pods import PodCluster, why_no_pods
+from .wait import holds_for, wait_for
+from .writer import Writer
+
+__all__ = [
+    "LINES",
+    "Authority",
+    "Client",
+    "EtcdError",
+    "FakeApiServer",
+    "FakeServer",
+    "LoopbackCluster",
+    "PodCluster",
+    "Writer",
+    "entrypoint",
+    "etcd_tool",
+    "has_learners",
+    "holds_for",
+    "http_reply",
+    "wait_for",
+    "why_no_pods",
+]

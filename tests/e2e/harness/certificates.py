@@ -1,0 +1,70 @@
+"""Throwaway certificates, made with the openssl command."""
+
+import ipaddress
+import ssl
+import subprocess
+from collections import namedtuple
+
+Identity = namedtuple("Identity", "cert key")
+
+
+def _alternative_name(name):
+    try:
+        return f"IP:{ipaddress.ip_address(name)}"
+    except ValueError:
+        return f"DNS:{name}"
+
+
+class Authority:
+    def __init__(self, directory):
+        directory.mkdir(parents=True)
+        self._directory = directory
+        extensions = ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"]
+        self.cert, self._key = self._make("ca", "/CN=test authority", extensions)
+
+    def issue(self, label, names=(), usage="serverAuth,clientAuth"):
+        """A certificate for host names and addresses. It has no common name, which etcd's gateway would refuse."""
+        extensions = ["basicConstraints=CA:FALSE", f"extendedKeyUsage={usage}"]
+        if names:
+            extensions.append("subjectAltName=" + ",".join(map(_alternative_name, names)))
+        return self._make(label, f"/O={label}", extensions, "-CA", self.cert, "-CAkey", self._key)
+
+    def _make(self, label, subject, extensions, *signer):
+        made = Identity(str(self._directory / f"{label}.pem"), str(self._directory / f"{label}-key.pem"))
+        command = ["openssl", "req", "-x509", "-config", "/dev/null", "-days", "2", "-subj", subject, *signer]
+        command += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        command += ["-out", made.cert, "-keyout", made.key]
+        for extension in extensions:
+            command += ["-addext", extension]
+        subprocess.run(command, check=True, capture_output=True)
+        return made
+
+
+class Tls:
+    """A cluster's certificates and its `tls` settings.
+
+    "service" is fuel-ccp's way: one certificate for the Service's name only, and --peer-auto-tls.
+    "mutual" has certificates for the members' own names, demanded of peers and of clients.
+    """
+
+    def __init__(self, mode, directory, service_names, member_names):
+        self.mutual = {"service": False, "mutual": True}[mode]
+        self.authority = Authority(directory)
+        ca = self.authority.cert
+        self.server = self.authority.issue("server", member_names if self.mutual else service_names)
+        self.settings = {"enabled": True, "ca": ca, "cert": self.server.cert, "key": self.server.key}
+        self.etcd_flags = [f"--cert-file={self.server.cert}", f"--key-file={self.server.key}"]
+        self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self.context.check_hostname = False
+        self.context.verify_mode = ssl.CERT_NONE
+        if not self.mutual:
+            self.etcd_flags.append("--peer-auto-tls")
+            return
+        self.peer = self.authority.issue("peer", member_names)
+        self.client = self.authority.issue("client", usage="clientAuth")
+        self.settings |= {"peer_ca": ca, "peer_cert": self.peer.cert, "peer_key": self.peer.key}
+        self.settings |= {"client_cert_auth": True, "client_cert": self.client.cert, "client_key": self.client.key}
+        self.etcd_flags += ["--client-cert-auth", f"--trusted-ca-file={ca}"]
+        self.etcd_flags += ["--peer-client-cert-auth", f"--peer-trusted-ca-file={ca}"]
+        self.etcd_flags += [f"--peer-cert-file={self.peer.cert}", f"--peer-key-file={self.peer.key}"]
+        self.context.load_cert_chain(*self.client)
