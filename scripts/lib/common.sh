@@ -6,6 +6,8 @@ lib=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=${lib%/scripts/lib}
 cache=$(realpath -m "${ETCD_ENTRYPOINT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/etcd-entrypoint}")
 export ETCD_ENTRYPOINT_CACHE=$cache
+# shellcheck disable=SC2034 # for the scripts that download Go programs
+go_arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@" && exit 1; }
