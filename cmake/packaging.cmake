@@ -2,3 +2,20 @@
 
 include(GNUInstallDirs)
 install(TARGETS etcd-entrypoint)
+install(FILES README.md TYPE DOC OPTIONAL)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_FILE_NAME "${PROJECT_NAME}-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_CONTACT "${PROJECT_NAME} maintainers")
+set(CPACK_PACKAGE_DESCRIPTION "It works out whether an etcd member should restart, join, replace its old self
+or found the cluster, makes the membership calls, and becomes etcd.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+# Not a dependency: Debian's etcd-server starts an etcd of its own on the same ports.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "etcd-server, etcd-client")
+if(NOT ETCD_ENTRYPOINT_STATIC)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
+include(CPack)

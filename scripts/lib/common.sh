@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the variables are for the scripts that source this
 # Shared by the scripts: where things are, and how what is missing gets here.
 set -euo pipefail
 
@@ -6,8 +6,9 @@ lib=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=${lib%/scripts/lib}
 cache=$(realpath -m "${ETCD_ENTRYPOINT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/etcd-entrypoint}")
 export ETCD_ENTRYPOINT_CACHE=$cache
-# shellcheck disable=SC2034 # for the scripts that download Go programs
 go_arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+build_packages=(g++ binutils cmake ninja-build ca-certificates curl
+    libssl-dev nlohmann-json3-dev libcxxopts-dev libspdlog-dev libfmt-dev)
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@" && exit 1; }
@@ -36,11 +37,6 @@ install_packages() {
     "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-install_build_packages() {
-    install_packages g++ binutils cmake ninja-build ca-certificates curl \
-        libssl-dev nlohmann-json3-dev libcxxopts-dev libspdlog-dev libfmt-dev "$@"
-}
-
 # provide DIR COMMAND...: unless DIR is complete, have COMMAND fill it. Safe to interrupt and to run twice at once.
 # COMMAND runs in a scratch directory, and its output goes to stderr.
 provide() (
@@ -64,11 +60,17 @@ from_conda() { micromamba create -q -y -p "$1" -c conda-forge "${@:2}"; }
 
 download() { curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --remote-name "$1"; }
 
-# configure_and_build DIR CMAKE_OPTION... -- TARGET...
-configure_and_build() {
-    local directory=$1 options=()
-    shift
-    while [[ $1 != -- ]]; do options+=("$1") && shift; done
-    cmake -S "$root" -B "$directory" -G Ninja --log-level=WARNING -DETCD_ENTRYPOINT_WERROR=ON "${options[@]}" >/dev/null
-    cmake --build "$directory" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:2}"
+# configure DIR CMAKE_OPTION...
+configure() { cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DETCD_ENTRYPOINT_WERROR=ON "${@:2}" >/dev/null; }
+
+# build DIR TARGET...
+build() { cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:2}"; }
+
+# build_static TARGET...
+build_static() {
+    local curl_root
+    curl_root=$("$lib/get-curl")
+    # The libcurl found last time is forgotten, since its directory changes with its version and options.
+    configure "$root/build/static" -DETCD_ENTRYPOINT_STATIC=ON -U 'CURL_*' -DCURL_ROOT="$curl_root"
+    build "$root/build/static" "$@"
 }

@@ -1,0 +1,22 @@
+# docker build -t etcd-entrypoint .                                        only the binary
+# docker build -t my-etcd --target etcd --build-arg ETCD_IMAGE=IMAGE .     the binary on top of an etcd image
+
+ARG BUILD_IMAGE=debian:12
+ARG ETCD_IMAGE=quay.io/coreos/etcd:v3.5.16
+
+FROM ${BUILD_IMAGE} AS build
+WORKDIR /source
+# The compiler and libcurl come first, so that their layer outlives a change to the sources.
+COPY scripts/lib scripts/lib
+RUN scripts/lib/get-curl
+COPY . .
+RUN scripts/build
+
+FROM ${ETCD_IMAGE} AS etcd
+COPY --from=build /source/build/etcd-entrypoint /etcd-entrypoint
+ENTRYPOINT ["/etcd-entrypoint"]
+
+FROM scratch AS binary
+COPY --from=build /source/build/etcd-entrypoint /etcd-entrypoint
+USER 65532:65532
+ENTRYPOINT ["/etcd-entrypoint"]

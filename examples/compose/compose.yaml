@@ -1,0 +1,40 @@
+# Three members that found a cluster, and heal it when one loses its volume. See docs/docker.md.
+#   docker compose up --wait
+name: etcd
+
+x-member: &member
+  image: etcd-with-entrypoint:local
+  pull_policy: never
+  init: true # reaps the process that promotes a new member
+  restart: unless-stopped
+  healthcheck:
+    test: [CMD, /etcd-entrypoint, ready]
+    interval: 2s
+    timeout: 5s
+    start_period: 2m
+
+x-globals: &globals ./globals.json:/etc/ccp/globals/globals.json:ro
+
+# A container's host name picks its entry of `members` in globals.json.
+services:
+  etcd-0:
+    <<: *member
+    build: {context: ../.., target: etcd}
+    hostname: etcd-0
+    ports: ["127.0.0.1:2379:2379"]
+    volumes: [*globals, "data-0:/var/lib/etcd"]
+  etcd-1:
+    <<: *member
+    hostname: etcd-1
+    ports: ["127.0.0.1:22379:2379"]
+    volumes: [*globals, "data-1:/var/lib/etcd"]
+  etcd-2:
+    <<: *member
+    hostname: etcd-2
+    ports: ["127.0.0.1:32379:2379"]
+    volumes: [*globals, "data-2:/var/lib/etcd"]
+
+volumes:
+  data-0:
+  data-1:
+  data-2:
