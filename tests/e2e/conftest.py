@@ -3,7 +3,7 @@
 import contextlib
 
 import pytest
-from harness import LINES, LoopbackCluster, PodCluster, etcd_tool, why_no_pods
+from harness import LINES, LoopbackCluster, PodCluster, etcd_tool, why_no_pods, why_no_strace
 
 DEFAULT_LINE = "3.5"
 CLUSTERS = pytest.StashKey()
@@ -58,3 +58,9 @@ def pods(make_cluster):
     if reason := why_no_pods():
         pytest.skip(reason)
     return lambda *arguments, **options: make_cluster(PodCluster, *arguments, **options)
+
+
+@pytest.fixture
+def strace():
+    if reason := why_no_strace():
+        pytest.skip(reason)

@@ -14,14 +14,17 @@ cluster.py and member.py hold what both kinds share; pods.py, network.py and dns
 from .binaries import LINES, entrypoint, etcd_tool, has_learners
 from .certificates import Authority
 from .client import Client, EtcdError
+from .cluster import PASSWORD, own_lines
 from .fakes import FakeApiServer, FakeServer, http_reply
 from .loopback import LoopbackCluster
 from .pods import PodCluster, why_no_pods
+from .strace import killed_at, why_no_strace
 from .wait import holds_for, wait_for
 from .writer import Writer
 
 __all__ = [
     "LINES",
+    "PASSWORD",
     "Authority",
     "Client",
     "EtcdError",
@@ -35,6 +38,9 @@ __all__ = [
     "has_learners",
     "holds_for",
     "http_reply",
+    "killed_at",
+    "own_lines",
     "wait_for",
     "why_no_pods",
+    "why_no_strace",
 ]

@@ -54,9 +54,7 @@ class Tls:
         self.server = self.authority.issue("server", member_names if self.mutual else service_names)
         self.settings = {"enabled": True, "ca": ca, "cert": self.server.cert, "key": self.server.key}
         self.etcd_flags = [f"--cert-file={self.server.cert}", f"--key-file={self.server.key}"]
-        self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self.context.check_hostname = False
-        self.context.verify_mode = ssl.CERT_NONE
+        self.context = self.anonymous_context()
         if not self.mutual:
             self.etcd_flags.append("--peer-auto-tls")
             return
@@ -68,3 +66,10 @@ class Tls:
         self.etcd_flags += ["--peer-client-cert-auth", f"--peer-trusted-ca-file={ca}"]
         self.etcd_flags += [f"--peer-cert-file={self.peer.cert}", f"--peer-key-file={self.peer.key}"]
         self.context.load_cert_chain(*self.client)
+
+    @staticmethod
+    def anonymous_context():
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+        return context

@@ -13,7 +13,7 @@ from .member import merged
 from .wait import TIMEOUT, holds_for, wait_for
 from .writer import Writer
 
-PASSWORD = 'pass "word\\ 7f3a'
+PASSWORD = 'pass "word\\ 7f3a-secret'
 _ETCD_LOG_LINE = re.compile(r'\{"level"|\d{4}-\d\d-\d\d [\d:.]+ [A-Z] \||raft\d{4}/|\[WARNING\]|WARNING: \d{4}/')
 
 
@@ -138,6 +138,11 @@ class Cluster:
         self.wait_whole()
         return self
 
+    def up_bare(self, members=None):
+        self.start_bare(members)
+        self.wait_whole(members)
+        return self
+
     def writer(self, **options):
         """Start writing in the background; returns once some writes are acknowledged."""
         writer = Writer(self, **options)
@@ -173,6 +178,12 @@ class Cluster:
 
         return self.wait(listed, f"a seat for {member}", interval=0.2)
 
+    def wait_listed(self, member, members):
+        def listed():
+            return all(any(member.peer_url in seat.peer_urls for seat in other.client.seats()) for other in members)
+
+        self.wait(listed, f"{members} to list {member}")
+
     def make_leader(self, member):
         """etcd 3.3 and later."""
         target = {"targetID": str(member.member_id())}
@@ -204,6 +215,21 @@ class Cluster:
 
     def holds(self, seconds, condition, what):
         holds_for(seconds, condition, what, explain=self.logs)
+
+    def keep_waiting(self, members, about="", seconds=3):
+        """Check that these members say that they wait, about a regular expression, and go on waiting."""
+        for member in members:
+            member.wait_log(f"waiting: .*({about})")
+        self.holds(
+            seconds,
+            lambda: all(member.running and not member.is_etcd() and not member.restarts for member in members),
+            f"{members} wait",
+        )
+
+    def ids(self, through=None):
+        """The member IDs that one member lists."""
+        through = through or self.running()[0]
+        return self.wait(lambda: {seat.id for seat in through.client.seats()}, f"the member list of {through}")
 
     def leader(self, members=None):
         def find():

@@ -35,7 +35,7 @@ def write_file(path, text):
     """Replace a file atomically, as the kubelet does."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(path.name + ".new")
-    draft.write_text(text)
+    draft.write_bytes(text if isinstance(text, bytes) else text.encode())
     draft.replace(path)
 
 
@@ -55,6 +55,7 @@ class Member:
         self.data_dir = self.volume / "data"
         self.line = cluster.line  # the etcd release line of the next start
         self.settings = {}  # this member's own changes under `etcd`
+        self.settings_text = None  # if set, the whole settings file
         self.env = {}
         self.restarts = 0
         self.process = None
@@ -84,10 +85,14 @@ class Member:
 
     # Life cycle
 
-    def write_settings(self):
+    @property
+    def globals(self):
         own = merged(self.cluster.globals, {"etcd": self._own_settings()})
-        own = merged(merged(own, {"etcd": self.cluster.settings}), {"etcd": self.settings})
-        write_file(self.globals_file, json.dumps(own, indent=2))
+        return merged(merged(own, {"etcd": self.cluster.settings}), {"etcd": self.settings})
+
+    def write_settings(self):
+        text = json.dumps(self.globals, indent=2) if self.settings_text is None else self.settings_text
+        write_file(self.globals_file, text)
 
     def command(self, *arguments):
         """The product's command line for this member: command("status", "--json"), command("--", "--debug")."""
@@ -123,6 +128,13 @@ class Member:
             self._keep_running = True
             self._launch([*wrapper, *self._command])
             return self.process
+
+    def join_bare(self, members, learner=False):
+        """Join these running members as plain etcd, with no entrypoint."""
+        self.cluster.add_seat(self, members[0], learner)
+        self.cluster.wait_listed(self, members)
+        self.start(command=self.bare_command([*members, self], "existing"))
+        return self.member_id()
 
     def _launch(self, argv):
         self._client = None
@@ -185,8 +197,7 @@ class Member:
         """Start `etcd-entrypoint ARGUMENTS`, or `command`, in the running container or else in one beside it."""
         with self._lock:
             self.create()
-            if not self.globals_file.exists():
-                self.write_settings()
+            self.write_settings()
             argv = [*wrapper, *(command or self.command(*arguments))]
             process = self._spawn(argv, inside=self.running and not sibling, contained=False)
             self._others.append(process)
@@ -240,6 +251,14 @@ class Member:
         """A Client of the peer port, for request("GET", "/members")."""
         return Client(lambda timeout: self.connect(self.peer_port, timeout), self.line)
 
+    def plain(self, port):
+        """A Client of any port, without TLS."""
+        return Client(lambda timeout: self.connect(port, timeout, plain=True), self.line)
+
+    def peer_list(self):
+        """The member list on the peer port, which answers even where etcd has had no quorum since its start."""
+        return json.loads(self.peer.request("GET", "/members", timeout=10).body) or []
+
     def beacon(self):
         """The headers of this member's beacon, or None if it shows none."""
         try:
@@ -262,6 +281,24 @@ class Member:
         except (OSError, IndexError):
             return False
 
+    def flag(self, name):
+        """The value that etcd was given for a flag, or None. The last one counts."""
+        values = [word.partition("=")[2] for word in self.cmdline() if word.startswith(f"--{name}=")]
+        return values[-1] if values else None
+
+    def wait_etcd(self):
+        self.cluster.wait(self.is_etcd, f"{self} to become etcd")
+
+    def wait_beacon(self):
+        return self.cluster.wait(self.beacon, f"the beacon of {self}")
+
+    def disk(self):
+        """What is on the volume, to compare before and after: each path, with a file's size and time."""
+        return {
+            str(path.relative_to(self.volume)): path.is_file() and (path.stat().st_size, path.stat().st_mtime_ns)
+            for path in self.volume.rglob("*")
+        }
+
     def has_wal(self):
         return any(self.data_dir.glob("member/wal/*.wal"))
 
@@ -277,6 +314,10 @@ class Member:
         """The first line of the latest start that matches a regular expression."""
 
         def search():
-            return next((line for line in self.log.splitlines() if re.search(pattern, line)), None)
+            ended = not self.running and not self.cluster.restart
+            line = next((line for line in self.log.splitlines() if re.search(pattern, line)), None)
+            if ended and not line:
+                raise RuntimeError(f"{self} ended without logging /{pattern}/\n{self.cluster.logs()}")
+            return line
 
         return self.cluster.wait(search, f"/{pattern}/ in the log of {self}", timeout)

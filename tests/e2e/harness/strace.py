@@ -1,0 +1,28 @@
+"""Kills at an exact system call, so that the product needs no test hooks."""
+
+import functools
+import shutil
+import subprocess
+
+
+@functools.cache
+def why_no_strace():
+    """The reason why this machine cannot inject kills, or None."""
+    if not shutil.which("strace"):
+        return "injected kills need the program strace"
+    trial = subprocess.run(["strace", "-o", "/dev/null", "true"], capture_output=True, text=True, check=False)
+    return f"strace does not work here: {trial.stderr}" if trial.returncode else None
+
+
+def killed_at(call, number=1, path=None):
+    """A wrapper for Member.start() or spawn(): SIGKILL just before the given use of a system call.
+
+    `call` is a regular expression, and each call that matches is counted apart. Only the main thread is watched, up to
+    its exec. With `path`, calls on that path are watched in every thread and child instead, etcd's included.
+    """
+    scope = ["--follow-forks", f"--trace-path={path}"] if path else []
+    if not path and call != "execve":
+        scope = ["--detach-on=execve"]
+    calls = f"/^({call})$"
+    injection = f"--inject={calls}:signal=KILL:when={number}"
+    return ["strace", "--daemonize", "--quiet=all", "--output=/dev/null", *scope, f"--trace={calls}", injection]
