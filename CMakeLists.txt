@@ -17,10 +17,12 @@ list(FILTER sources EXCLUDE REGEX "/src/main\\.cpp$")
 add_library(entrypoint STATIC ${sources})
 target_include_directories(entrypoint PUBLIC src)
 target_link_libraries(entrypoint PUBLIC dependencies PRIVATE warnings)
+target_precompile_headers(entrypoint PRIVATE ${heavy_headers})
 
 # The simulation calls the core many millions of times.
 list(FILTER sources INCLUDE REGEX "/src/core/[^/]+$")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${ETCD_ENTRYPOINT_SANITIZE}>>:-O2>)
+set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS $<$<NOT:$<BOOL:${ETCD_ENTRYPOINT_SANITIZE}>>:-O2>)
 
 add_executable(etcd-entrypoint src/main.cpp)
 target_compile_definitions(etcd-entrypoint PRIVATE ETCD_ENTRYPOINT_VERSION="${PROJECT_VERSION}")

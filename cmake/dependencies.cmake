@@ -1,4 +1,4 @@
-# Defines the target `dependencies`: every library that the product uses.
+# Defines the target `dependencies`, every library that the product uses, and `heavy_headers`, to precompile.
 
 if(ETCD_ENTRYPOINT_STATIC)
   set(OPENSSL_USE_STATIC_LIBS ON)
@@ -14,11 +14,12 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 if(ETCD_ENTRYPOINT_STATIC)
-  # Only the include path is taken from spdlog's target, since even its header-only one links the shared fmt.
-  add_library(logging STATIC cmake/spdlog.cpp)
+  # Only the include paths are taken from their targets, which link shared libraries.
+  add_library(logging STATIC cmake/fmt.cpp cmake/spdlog.cpp)
   target_compile_definitions(logging PUBLIC SPDLOG_COMPILED_LIB SPDLOG_FMT_EXTERNAL)
-  target_include_directories(logging SYSTEM PUBLIC $<TARGET_PROPERTY:spdlog::spdlog,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_link_libraries(logging PUBLIC fmt::fmt-header-only)
+  target_include_directories(logging SYSTEM PUBLIC
+    $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
+    $<TARGET_PROPERTY:spdlog::spdlog,INTERFACE_INCLUDE_DIRECTORIES>)
 else()
   add_library(logging INTERFACE)
   target_link_libraries(logging INTERFACE spdlog::spdlog fmt::fmt)
@@ -28,3 +29,5 @@ add_library(dependencies INTERFACE)
 target_compile_definitions(dependencies INTERFACE CXXOPTS_NO_REGEX)
 target_link_libraries(dependencies INTERFACE
   CURL::libcurl OpenSSL::SSL OpenSSL::Crypto Threads::Threads nlohmann_json::nlohmann_json cxxopts::cxxopts logging)
+
+set(heavy_headers <algorithm> <chrono> <filesystem> <map> <optional> <set> <nlohmann/json.hpp> <spdlog/spdlog.h>)

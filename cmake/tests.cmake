@@ -39,3 +39,6 @@ endfunction()
 
 add_catch_tests(unit -O0) # compiling them takes far longer than running them
 add_catch_tests(sim -O2)
+if(TARGET unit-tests)
+  target_precompile_headers(unit-tests PRIVATE ${heavy_headers} <catch2/catch.hpp>)
+endif()

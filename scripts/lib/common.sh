@@ -37,6 +37,15 @@ install_packages() {
     "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# What the Catch2 tests need, with the system's libcurl. Distributions after Debian 12 have only Catch2 3.
+install_test_packages() {
+    install_packages "${build_packages[@]}" catch2 libcurl4-openssl-dev
+    if [[ ! -e /usr/include/catch2/catch.hpp ]]; then
+        Catch2_ROOT=$(dirname "$("$lib/get-tool" catch2)")
+        export Catch2_ROOT
+    fi
+}
+
 # provide DIR COMMAND...: unless DIR is complete, have COMMAND fill it. Safe to interrupt and to run twice at once.
 # COMMAND runs in a scratch directory, and its output goes to stderr.
 provide() (
@@ -56,12 +65,16 @@ provide() (
 )
 
 # from_conda DIR SPEC...: install packages of conda-forge under DIR.
-from_conda() { micromamba create -q -y -p "$1" -c conda-forge "${@:2}"; }
+from_conda() { micromamba create -q -y -p "$1" -c conda-forge "${@:2}" || die "micromamba could not install ${*:2}"; }
 
 download() { curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --remote-name "$1"; }
 
 # configure DIR CMAKE_OPTION...
-configure() { cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DETCD_ENTRYPOINT_WERROR=ON "${@:2}" >/dev/null; }
+configure() {
+    local werror=OFF # a newer compiler's new warning must not stop a user's build
+    if [[ $("${CXX:-c++}" -dumpversion) == 12 ]]; then werror=ON; fi
+    cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DETCD_ENTRYPOINT_WERROR=$werror "${@:2}" >/dev/null
+}
 
 # build DIR TARGET...
 build() { cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:2}"; }
