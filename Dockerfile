@@ -2,7 +2,7 @@
 # docker build -t my-etcd --target etcd --build-arg ETCD_IMAGE=IMAGE .     the binary on top of an etcd image
 
 ARG BUILD_IMAGE=debian:12
-ARG ETCD_IMAGE=quay.io/coreos/etcd:v3.5.16
+ARG ETCD_IMAGE=gcr.io/etcd-development/etcd:v3.5.30
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /source

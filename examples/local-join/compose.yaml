@@ -3,7 +3,7 @@ name: local-join
 
 services:
   seed:
-    image: quay.io/coreos/etcd:v3.5.16
+    image: gcr.io/etcd-development/etcd:v3.5.30
     command:
       - /usr/local/bin/etcd
       - --name=seed
