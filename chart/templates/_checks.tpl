@@ -1,0 +1,72 @@
+{{/* What values.schema.json cannot say clearly: how values depend on each other. Reports every problem at once. */}}
+{{- define "etcd.checkValues" -}}
+{{- $v := .Values }}
+{{- $fullname := include "etcd.fullname" . }}
+{{- $secrets := include "etcd.tlsSecrets" . | fromYaml }}
+{{- $store := include "etcd.store" . }}
+{{- $problems := list }}
+
+{{- range $problem, $found := dict
+  (printf "the name %q must be a DNS label of at most 52 characters that starts with a letter: set fullnameOverride" $fullname)
+    (not (regexMatch "^[a-z]([-a-z0-9]{0,50}[a-z0-9])?$" $fullname))
+  "ports.client, ports.peer and ports.metrics must differ"
+    (ne 3 (list (int $v.ports.client) (int $v.ports.peer) (int $v.ports.metrics) | uniq | len))
+  "replicaCount must be 1 or more when rbac.create is false: the members cannot read the size from the StatefulSet"
+    (and (not $v.rbac.create) (not $v.replicaCount))
+  "tls.enabled needs tls.serverSecret or tls.certManager.enabled"
+    (and $v.tls.enabled (not $secrets.server))
+  "tls.mutual needs tls.clientSecret or tls.certManager.enabled"
+    (and $v.tls.mutual (not $secrets.client))
+  "tls.mutual needs tls.peerSecret or tls.certManager.enabled: an open peer port would let anyone past the client certificates"
+    (and $v.tls.enabled $v.tls.mutual (not $secrets.peer))
+  "tls.certManager.enabled needs tls.certManager.issuerRef.name"
+    (and $v.tls.certManager.enabled (not $v.tls.certManager.issuerRef.name))
+  "tls.clientSecret has no effect without tls.mutual"
+    (and $v.tls.clientSecret (not $v.tls.mutual))
+  "tls.enabled is false, so tls.mutual, tls.serverSecret, tls.peerSecret and tls.certManager.enabled would have no effect"
+    (and (not $v.tls.enabled) (or $v.tls.mutual $v.tls.serverSecret $v.tls.peerSecret $v.tls.certManager.enabled))
+  "auth.enabled needs auth.existingSecret, a Secret with root's password"
+    (and $v.auth.enabled (not $v.auth.existingSecret))
+  "auth.existingSecret has no effect without auth.enabled"
+    (and $v.auth.existingSecret (not $v.auth.enabled))
+  "auth.enabled needs reconcile.enabled, which switches authentication on"
+    (and $v.auth.enabled (not $v.reconcile.enabled))
+  "recovery.automatic needs reconcile.enabled"
+    (and $v.recovery.automatic (not $v.reconcile.enabled))
+  "snapshot.s3.url and snapshot.existingClaim are two stores: set one"
+    (and $v.snapshot.s3.url $v.snapshot.existingClaim)
+  "snapshot.enabled needs snapshot.s3.url or snapshot.existingClaim"
+    (and $v.snapshot.enabled (not $store))
+  "restore.enabled needs restore.snapshot, snapshot.s3.url or snapshot.existingClaim"
+    (and $v.restore.enabled (not (or $store $v.restore.snapshot)))
+  "restore.snapshot has no effect without restore.enabled"
+    (and $v.restore.snapshot (not $v.restore.enabled))
+  "restore.enabled has no effect with endpoints, since members that join never found a cluster"
+    (and $v.restore.enabled $v.endpoints)
+}}
+  {{- if $found }}{{ $problems = append $problems $problem }}{{ end }}
+{{- end }}
+
+{{- $managed := "^(name|data-dir|initial-.*|listen-(peer|client|metrics)-urls|force-new-cluster|strict-reconfig-check|config-file|discovery.*)$" }}
+{{- range $flag, $_ := $v.extraArgs }}
+  {{- if not (regexMatch "^[a-z0-9][-a-z0-9]*$" $flag) }}
+    {{- $problems = append $problems (printf "extraArgs.%s must be a flag's bare name, as in {log-level: debug}" $flag) }}
+  {{- else if and (regexMatch $managed $flag) (ne $flag "initial-election-tick-advance") }}
+    {{- $problems = append $problems (printf "extraArgs.%s is refused: the chart and the entrypoint decide this flag" $flag) }}
+  {{- end }}
+{{- end }}
+
+{{- range $label, $_ := include "etcd.selectorLabels" . | fromYaml }}
+  {{- if hasKey $v.podLabels $label }}
+    {{- $problems = append $problems (printf "podLabels.%s is one of the labels that select the members" $label) }}
+  {{- end }}
+{{- end }}
+
+{{- range $v.extraVolumes }}
+  {{- if has .name (list "data" "entrypoint" "settings" "credentials" "size" "snapshots") }}
+    {{- $problems = append $problems (printf "extraVolumes: the name %q is one of the chart's own" .name) }}
+  {{- end }}
+{{- end }}
+
+{{- with $problems }}{{ fail (printf "bad values:\n- %s" (join "\n- " .)) }}{{ end }}
+{{- end }}

@@ -1,0 +1,86 @@
+{{/* Names, labels and addresses. */}}
+
+{{- define "etcd.name" -}}
+{{ .Values.nameOverride | default "etcd" }}
+{{- end }}
+
+{{- define "etcd.fullname" -}}
+{{- $name := include "etcd.name" . -}}
+{{ .Values.fullnameOverride | default (contains $name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name $name)) }}
+{{- end }}
+
+{{- define "etcd.headless" -}}
+{{ include "etcd.fullname" . }}-headless
+{{- end }}
+
+{{/* (list $ JOB). A CronJob's name has 52 characters at most; the hash keeps shortened ones apart. */}}
+{{- define "etcd.jobName" -}}
+{{- $name := printf "%s-%s" (include "etcd.fullname" (first .)) (last .) -}}
+{{ le (len $name) 52 | ternary $name (printf "%s-%s" (trunc 43 $name) (sha256sum $name | trunc 8)) }}
+{{- end }}
+
+{{- define "etcd.serviceAccount" -}}
+{{ .Values.serviceAccount.name | default (.Values.serviceAccount.create | ternary (include "etcd.fullname" .) "default") }}
+{{- end }}
+
+{{- define "etcd.entrypointImage" -}}
+{{ .Values.images.entrypoint | default (printf "etcd-entrypoint:%s" .Chart.AppVersion) }}
+{{- end }}
+
+{{- define "etcd.domain" -}}
+{{ .Release.Namespace }}.svc.{{ .Values.clusterDomain }}
+{{- end }}
+
+{{- define "etcd.clientUrl" -}}
+{{ .Values.tls.enabled | ternary "https" "http" }}://{{ include "etcd.fullname" . }}.{{ include "etcd.domain" . }}:{{ int .Values.ports.client }}
+{{- end }}
+
+{{- define "etcd.selectorLabels" -}}
+{{ .Values.selectorLabels | default (dict
+  "app.kubernetes.io/name" (include "etcd.name" .)
+  "app.kubernetes.io/instance" .Release.Name
+  "app.kubernetes.io/component" "etcd") | toYaml }}
+{{- end }}
+
+{{- define "etcd.clientLabel" -}}
+{{ include "etcd.fullname" . }}-client: "true"
+{{- end }}
+
+{{/* What the jobs' pods have in common. The name keeps them out of the members' selector. */}}
+{{- define "etcd.jobLabels" -}}
+app.kubernetes.io/name: {{ printf "%s-job" (include "etcd.name" .) | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{ include "etcd.clientLabel" . }}
+{{- end }}
+
+{{/* An object's metadata: (dict "root" $ "name" NAME "labels" MORE "annotations" MORE); all but root are optional. */}}
+{{- define "etcd.metadata" -}}
+{{- $own := dict
+  "app.kubernetes.io/name" (include "etcd.name" .root)
+  "app.kubernetes.io/instance" .root.Release.Name
+  "app.kubernetes.io/managed-by" .root.Release.Service
+  "helm.sh/chart" (printf "%s-%s" .root.Chart.Name .root.Chart.Version | replace "+" "_") -}}
+name: {{ .name | default (include "etcd.fullname" .root) | quote }}
+namespace: {{ .root.Release.Namespace | quote }}
+labels: {{- merge $own (.labels | default dict) .root.Values.commonLabels | toYaml | nindent 2 }}
+{{- with .annotations }}
+annotations: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{/* The Secret of each certificate in use, by its role: server, peer, client. */}}
+{{- define "etcd.tlsSecrets" -}}
+{{- $tls := .Values.tls }}
+{{- $secrets := dict }}
+{{- range $role, $used := dict "server" $tls.enabled "peer" $tls.enabled "client" $tls.mutual }}
+  {{- $issued := $tls.certManager.enabled | ternary (printf "%s-%s-tls" (include "etcd.fullname" $) $role) "" }}
+  {{- with and $used (get $tls (printf "%sSecret" $role) | default $issued) }}
+    {{- $_ := set $secrets $role . }}
+  {{- end }}
+{{- end }}
+{{- toYaml $secrets }}
+{{- end }}
+
+{{- define "etcd.store" -}}
+{{ .Values.snapshot.s3.url | default (empty .Values.snapshot.existingClaim | ternary "" "/snapshots") }}
+{{- end }}

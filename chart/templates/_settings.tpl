@@ -1,0 +1,61 @@
+{{/*
+The entrypoint's settings. They travel as an annotation of the pod, which the downward API turns into a file. So changed
+settings roll the pods, and a pod that has not rolled yet keeps probing with the settings that its etcd started with.
+*/}}
+
+{{/* What members and jobs share: how to reach the cluster. */}}
+{{- define "etcd.connectionSettings" -}}
+{{- $secrets := include "etcd.tlsSecrets" . | fromYaml -}}
+namespace: {{ .Release.Namespace | quote }}
+cluster_domain: {{ .Values.clusterDomain | quote }}
+etcd:
+  service: {{ include "etcd.headless" . }}
+  client_port: {{ int .Values.ports.client }}
+  server_port: {{ int .Values.ports.peer }}
+  {{- if .Values.tls.enabled }}
+  tls:
+    enabled: true
+    ca: /etc/etcd/server/ca.crt
+    cert: /etc/etcd/server/tls.crt
+    key: /etc/etcd/server/tls.key
+    {{- if $secrets.peer }}
+    peer_ca: /etc/etcd/peer/ca.crt
+    peer_cert: /etc/etcd/peer/tls.crt
+    peer_key: /etc/etcd/peer/tls.key
+    {{- end }}
+    {{- if .Values.tls.mutual }}
+    client_cert_auth: true
+    client_cert: /etc/etcd/client/tls.crt
+    client_key: /etc/etcd/client/tls.key
+    {{- end }}
+  {{- end }}
+  {{- if .Values.auth.enabled }}
+  auth:
+    user: root
+    password_file: /etc/etcd/auth/password
+  {{- end }}
+{{- end }}
+
+{{- define "etcd.memberSettings" -}}
+{{- $settings := include "etcd.connectionSettings" . | fromYaml }}
+{{- $arguments := dict }}
+{{- range $flag, $value := .Values.extraArgs }}
+  {{- if not (kindIs "invalid" $value) }}{{ $_ := set $arguments $flag $value }}{{ end }}
+{{- end }}
+{{- $etcd := merge $settings.etcd (dict "data_dir" "/var/lib/etcd/data" "metrics_port" .Values.ports.metrics) }}
+{{- $_ := set $etcd "additional_arguments" $arguments }}
+{{- if .Values.rbac.create }}{{ $_ := set $etcd "statefulset" (include "etcd.fullname" .) }}{{ end }}
+{{- with .Values.endpoints }}{{ $_ := set $etcd "endpoints" . }}{{ end }}
+{{- if .Values.auth.enabled }}{{ $_ := set $etcd.auth "enable" true }}{{ end }}
+{{- if .Values.recovery.automatic }}{{ $_ := set $etcd "recovery" (dict "automatic" true) }}{{ end }}
+{{- if .Values.restore.enabled }}
+  {{- $_ := set $etcd "restore" (dict "snapshot" (.Values.restore.snapshot | default (include "etcd.store" .))) }}
+{{- end }}
+{{- toPrettyJson $settings }}
+{{- end }}
+
+{{- define "etcd.jobSettings" -}}
+{{- $settings := include "etcd.connectionSettings" . | fromYaml }}
+{{- $_ := set $settings.etcd "endpoints" (list (include "etcd.clientUrl" .)) }}
+{{- toPrettyJson $settings }}
+{{- end }}

@@ -1,0 +1,30 @@
+{{- if .Values.networkPolicy.enabled }}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "etcd.metadata" (dict "root" .) | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "etcd.selectorLabels" . | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: {{ int .Values.ports.client }}}, {port: {{ int .Values.ports.peer }}}]
+      from:
+        - podSelector:
+            matchLabels: {{- include "etcd.selectorLabels" . | nindent 14 }}
+        - podSelector:
+            matchLabels: {{- include "etcd.jobLabels" . | nindent 14 }}
+        {{- with .Values.networkPolicy.peersFrom }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    - ports: [{port: {{ int .Values.ports.client }}}]
+      from:
+        - podSelector:
+            matchLabels: {{- include "etcd.clientLabel" . | nindent 14 }}
+        {{- with .Values.networkPolicy.clientsFrom }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    - ports: [{port: {{ int .Values.ports.metrics }}}]
+      {{- with .Values.networkPolicy.metricsFrom }}
+      from: {{- toYaml . | nindent 8 }}
+      {{- end }}
+{{- end }}

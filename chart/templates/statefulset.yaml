@@ -1,0 +1,156 @@
+{{- include "etcd.checkValues" . }}
+{{- $selector := include "etcd.selectorLabels" . | fromYaml }}
+{{- $settings := dict "etcd-entrypoint/settings" (include "etcd.memberSettings" .) }}
+{{- $restoresFromClaim := and .Values.restore.enabled .Values.snapshot.existingClaim }}
+{{- $binary := "/usr/local/sbin/etcd-entrypoint" }}
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {{- include "etcd.metadata" (dict "root" .) | nindent 2 }}
+spec:
+  {{- if not (kindIs "invalid" .Values.replicaCount) }}
+  replicas: {{ int .Values.replicaCount }}
+  {{- end }}
+  serviceName: {{ include "etcd.headless" . }}
+  # Founding needs every member at once, and so does a restart of all.
+  podManagementPolicy: Parallel
+  updateStrategy: {{- toYaml .Values.updateStrategy | nindent 4 }}
+  {{- with .Values.minReadySeconds }}
+  minReadySeconds: {{ int . }}
+  {{- end }}
+  selector:
+    matchLabels: {{- toYaml $selector | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge dict $selector .Values.podLabels .Values.commonLabels | toYaml | nindent 8 }}
+      annotations:
+        {{- merge $settings .Values.podAnnotations (dict "kubectl.kubernetes.io/default-container" "etcd") | toYaml | nindent 8 }}
+    spec:
+      serviceAccountName: {{ include "etcd.serviceAccount" . | quote }}
+      automountServiceAccountToken: {{ .Values.rbac.create }}
+      # The pause process reaps `promote`, and `recover` can stop etcd from the other container.
+      shareProcessNamespace: true
+      terminationGracePeriodSeconds: {{ int .Values.terminationGracePeriodSeconds }}
+      {{- include "etcd.podSpec" . | nindent 6 }}
+      affinity:
+        {{- with .Values.affinity }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {{- toYaml $selector | nindent 20 }}
+        {{- end }}
+      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+        {{- range . }}
+        - {{ mergeOverwrite (hasKey . "labelSelector" | ternary dict (dict "labelSelector" (dict "matchLabels" $selector))) . | toJson }}
+        {{- end }}
+      {{- end }}
+      initContainers: {{- include "etcd.installContainer" . | nindent 8 }}
+      containers:
+        - name: etcd
+          {{- include "etcd.memberContainer" . | nindent 10 }}
+          command: [{{ $binary }}, run]
+          ports:
+            - {name: client, containerPort: {{ int .Values.ports.client }}}
+            - {name: peer, containerPort: {{ int .Values.ports.peer }}}
+            - {name: metrics, containerPort: {{ int .Values.ports.metrics }}}
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          # Notices the first readiness within a second, and never gives up on a pod that waits.
+          startupProbe:
+            exec: {command: [{{ $binary }}, ready]}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 2147483647
+          readinessProbe:
+            exec: {command: [{{ $binary }}, ready]}
+            {{- range $key, $value := .Values.readinessProbe }}
+            {{ $key }}: {{ int $value }}
+            {{- end }}
+          {{- with .Values.livenessProbe }}
+          livenessProbe: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          lifecycle:
+            preStop:
+              exec: {command: [{{ $binary }}, leave, --timeout={{ sub (int .Values.terminationGracePeriodSeconds) 10 }}]}
+        {{- if .Values.reconcile.enabled }}
+        - name: reconcile
+          {{- include "etcd.memberContainer" . | nindent 10 }}
+          command: [{{ $binary }}, reconcile]
+          resources: {{- toYaml .Values.reconcile.resources | nindent 12 }}
+        {{- end }}
+      volumes:
+        {{- include "etcd.entrypointVolumes" . | nindent 8 }}
+        {{- include "etcd.credentialsVolume" (dict "root" . "member" true "store" .Values.restore.enabled) | nindent 8 }}
+        {{- if not .Values.rbac.create }}
+        - name: size
+          configMap: {name: {{ include "etcd.fullname" . }}-size}
+        {{- end }}
+        {{- if $restoresFromClaim }}
+        - name: snapshots
+          persistentVolumeClaim: {claimName: {{ quote .Values.snapshot.existingClaim }}}
+        {{- end }}
+        {{- if not .Values.persistence.enabled }}
+        - name: data
+          emptyDir: {}
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+  {{- with .Values.persistence }}
+  {{- if .enabled }}
+  volumeClaimTemplates:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata:
+        name: data
+        {{- with .labels }}
+        labels: {{- toYaml . | nindent 10 }}
+        {{- end }}
+        {{- with .annotations }}
+        annotations: {{- toYaml . | nindent 10 }}
+        {{- end }}
+      spec:
+        accessModes: {{ toJson .accessModes }}
+        {{- with .storageClass }}
+        storageClassName: {{ eq . "-" | ternary "" . | quote }}
+        {{- end }}
+        resources:
+          requests: {storage: {{ quote .size }}}
+  {{- end }}
+  {{- end }}
+
+{{- /* Both containers see the same, so that every command works from either. */}}
+{{- define "etcd.memberContainer" -}}
+{{ include "etcd.container" . }}
+env:
+  - name: POD_NAME
+    valueFrom:
+      fieldRef: {fieldPath: metadata.name}
+  {{- if or .Values.tls.enabled (ne (int .Values.ports.client) 2379) }}
+  - name: ETCDCTL_ENDPOINTS
+    value: {{ .Values.tls.enabled | ternary "https" "http" }}://$(POD_NAME).{{ include "etcd.headless" . }}.{{ include "etcd.domain" . }}:{{ int .Values.ports.client }}
+  {{- end }}
+  {{- with include "etcd.etcdctlTlsEnv" . }}{{ trim . | nindent 2 }}{{ end }}
+  {{- if .Values.restore.enabled }}
+  {{- with include "etcd.storeEnv" . }}{{ trim . | nindent 2 }}{{ end }}
+  {{- end }}
+  {{- with .Values.extraEnv }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+volumeMounts:
+  - {name: data, mountPath: /var/lib/etcd}
+  {{- include "etcd.entrypointMounts" . | nindent 2 }}
+  {{- if not .Values.rbac.create }}
+  - {name: size, mountPath: /etc/ccp/global-secrets, readOnly: true}
+  {{- end }}
+  {{- if and .Values.restore.enabled .Values.snapshot.existingClaim }}
+  - {name: snapshots, mountPath: /snapshots, readOnly: true}
+  {{- end }}
+  {{- with .Values.extraVolumeMounts }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}

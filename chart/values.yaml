@@ -1,0 +1,199 @@
+# docs/deploying.md walks through these values.
+
+# The number of members. null leaves it to `kubectl scale`; a new release then starts with one.
+replicaCount: 3
+
+images:
+  # The image built from this project's Dockerfile. Default: etcd-entrypoint:<the chart's appVersion>.
+  entrypoint: ""
+  etcd: gcr.io/etcd-development/etcd:v3.5.30
+  pullPolicy: IfNotPresent
+  # Names of Secrets.
+  pullSecrets: []
+
+# Objects are named <release>-etcd, or <release> if that contains "etcd".
+nameOverride: ""
+fullnameOverride: ""
+# Replaces the labels that select the members, to take over a StatefulSet that has others.
+selectorLabels: {}
+commonLabels: {}
+clusterDomain: cluster.local
+
+ports:
+  client: 2379
+  peer: 2380
+  # Plain HTTP: /metrics, /health, /livez and /readyz.
+  metrics: 2381
+
+# The Service for clients.
+service:
+  type: ClusterIP
+  annotations: {}
+
+# Kubernetes lets none of these change on an existing StatefulSet.
+persistence:
+  # false keeps the data in an emptyDir, which goes with its pod.
+  enabled: true
+  size: 8Gi
+  # Empty: the default class. "-": no class.
+  storageClass: ""
+  accessModes: [ReadWriteOnce]
+  annotations: {}
+  labels: {}
+
+# etcd's flags, without the dashes. null drops one.
+extraArgs:
+  auto-compaction-mode: periodic
+  auto-compaction-retention: 1h
+
+# Client URLs of an existing cluster. With any, the members join it and never found their own.
+endpoints: []
+
+tls:
+  # HTTPS for clients and between members.
+  enabled: false
+  # Clients must show a certificate too.
+  mutual: false
+  # Secrets that each hold a certificate, its key and the CA.
+  serverSecret: ""
+  # Without it, traffic between members is encrypted but they do not verify each other.
+  peerSecret: ""
+  # With `mutual`: what the entrypoint, the probes and the jobs show.
+  clientSecret: ""
+  secretKeys: {cert: tls.crt, key: tls.key, ca: ca.crt}
+  # Have cert-manager issue those of the three Secrets that are not named above.
+  certManager:
+    enabled: false
+    # For example {kind: Issuer, name: etcd-ca}. The issuer must fill in ca.crt, as a CA issuer does.
+    issuerRef: {}
+    extraDnsNames: []
+
+auth:
+  # Create the user root and switch etcd's authentication on.
+  enabled: false
+  existingSecret: ""
+  passwordKey: password
+
+# A second container that takes out members that are no longer wanted, and performs `auth` and `recovery`.
+reconcile:
+  enabled: true
+  resources:
+    requests: {cpu: 5m, memory: 16Mi}
+    limits: {memory: 64Mi}
+
+recovery:
+  # When all other voters prove that their disks are blank, start anew from the survivor's data.
+  automatic: false
+
+snapshot:
+  # A CronJob that saves verified snapshots to the store: either `s3.url` or `existingClaim`.
+  enabled: false
+  schedule: "0 * * * *"
+  keep: 24
+  # With `restore`, every member mounts this claim too, so it must be ReadWriteMany.
+  existingClaim: ""
+  s3:
+    # s3://bucket/prefix
+    url: ""
+    # For a store other than AWS.
+    endpoint: ""
+    region: ""
+    # Holds AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+    existingSecret: ""
+    # Holds ca.crt, for an endpoint with a private CA.
+    caSecret: ""
+
+restore:
+  # When every disk is blank, start from the newest sound snapshot in the store above. Safe to leave on.
+  enabled: false
+  # Another store or one file instead: s3://... or a path in the pod. The claim is at /snapshots.
+  snapshot: ""
+
+# A CronJob that defragments the members one after another.
+defrag:
+  enabled: false
+  schedule: "30 3 * * 0"
+
+# The pods of `snapshot`, `defrag` and `helm test`.
+jobs:
+  activeDeadlineSeconds: 1800
+  podAnnotations: {}
+  podLabels: {}
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+
+rbac:
+  # A Role that reads this StatefulSet's scale. Without it the members know the size from replicaCount alone.
+  create: true
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+networkPolicy:
+  # Admit to the client port only pods labelled <fullname>-client=true and `clientsFrom`.
+  enabled: false
+  # Lists of NetworkPolicy peers. An empty metricsFrom admits everyone to the metrics port.
+  clientsFrom: []
+  peersFrom: []
+  metricsFrom: []
+
+# For the Prometheus operator.
+podMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+
+# Set runAsUser, runAsGroup and fsGroup to null where the platform assigns them.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+containerSecurityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+# Timing of the probe that asks whether the member is a voter that serves.
+readinessProbe:
+  periodSeconds: 5
+  timeoutSeconds: 5
+  failureThreshold: 2
+# A whole probe. It starts only once the member has been ready. On etcd 3.5.11 and later this one needs no quorum:
+#   {httpGet: {path: /livez, port: metrics}, periodSeconds: 30, timeoutSeconds: 10, failureThreshold: 10}
+livenessProbe: {}
+
+# A member whose stopping would cost the quorum holds on for all but the last 10 s of this.
+terminationGracePeriodSeconds: 60
+minReadySeconds: 0
+updateStrategy: {type: RollingUpdate}
+
+# Empty: prefer a node to each member.
+affinity: {}
+# A constraint without labelSelector gets the members'.
+topologySpreadConstraints:
+  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+
+# For the members' pods.
+podAnnotations: {}
+podLabels: {}
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []

@@ -1,0 +1,220 @@
+"""What the chart renders, under Helm 3 and 4. tests/kubernetes runs it."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from harness import entrypoint, etcd_tool
+
+ROOT = Path(__file__).resolve().parents[2]
+SETTINGS = "etcd-entrypoint/settings"
+EVERYTHING = {
+    "tls": {"enabled": True, "mutual": True, "certManager": {"enabled": True, "issuerRef": {"name": "ca"}}},
+    "auth": {"enabled": True, "existingSecret": "root"},
+    "snapshot": {
+        "enabled": True,
+        "s3": {"url": "s3://bucket/etcd", "endpoint": "https://s3.test", "existingSecret": "s3", "caSecret": "s3-ca"},
+    },
+    "recovery": {"automatic": True},
+    **{part: {"enabled": True} for part in ["restore", "defrag", "networkPolicy", "podMonitor", "prometheusRule"]},
+}
+
+
+class Helm:
+    def __init__(self, program):
+        self._program = program
+
+    def run(self, values, release="etcd", *flags):
+        command = [self._program, "template", release, ROOT / "chart", "--namespace=demo", "--kube-version=1.34.0"]
+        return subprocess.run([*command, *flags, "-f-"], input=json.dumps(values), capture_output=True, text=True)
+
+    def render(self, *arguments):
+        """The objects by (kind, name)."""
+        done = self.run(*arguments)
+        assert done.returncode == 0, done.stderr
+        assert "warning" not in done.stderr
+        objects = [found for found in yaml.safe_load_all(done.stdout) if found]
+        by_name = {(found["kind"], found["metadata"]["name"]): found for found in objects}
+        assert len(by_name) == len(objects)
+        return by_name
+
+    def statefulset(self, values):
+        return self.render(values)["StatefulSet", "etcd"]["spec"]
+
+
+@pytest.fixture(params=["kube", "helm3"], ids=["helm4", "helm3"])
+def helm(request):
+    program = etcd_tool("3.5").parents[3] / request.param / "bin/helm"
+    if not program.exists():
+        pytest.skip(f"there is no {program}: run scripts/lib/get-tool {request.param}")
+    return Helm(program)
+
+
+def pod_templates(objects):
+    for (kind, _), found in objects.items():
+        if kind == "Pod":
+            yield found
+        elif kind in ("StatefulSet", "CronJob"):
+            yield found["spec"].get("jobTemplate", found)["spec"]["template"]
+
+
+def settings_of(pod):
+    return json.loads(pod["metadata"]["annotations"][SETTINGS])
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ({"replicaCount": -1}, "replicaCount"),
+        ({"replicaCount": "three"}, "replicaCount"),
+        ({"replicas": 3}, "replicas"),
+        ({"tls": {"enable": True}}, "enable"),
+        ({"ports": {"client": 70000}}, "ports.client"),
+        ({"ports": {"peer": 2379}}, "ports.peer"),
+        ({"persistence": {"size": "8 GB"}}, "persistence.size"),
+        ({"resources": {"limits": {"memory": "1GB"}}}, "resources.limits.memory"),
+        ({"images": {"etcd": ""}}, "images.etcd"),
+        ({"fullnameOverride": "e" * 53}, "fullnameOverride"),
+        ({"fullnameOverride": "3.etcd"}, "fullnameOverride"),
+        ({"rbac": {"create": False}, "replicaCount": None}, "replicaCount"),
+        ({"tls": {"enabled": True}}, "tls.serverSecret"),
+        ({"tls": {"serverSecret": "server"}}, "tls.enabled"),
+        ({"tls": {"enabled": True, "mutual": True, "serverSecret": "s", "peerSecret": "p"}}, "tls.clientSecret"),
+        ({"tls": {"enabled": True, "mutual": True, "serverSecret": "s", "clientSecret": "c"}}, "tls.peerSecret"),
+        ({"tls": {"enabled": True, "certManager": {"enabled": True}}}, "tls.certManager.issuerRef"),
+        ({"auth": {"enabled": True}}, "auth.existingSecret"),
+        ({"auth": {"existingSecret": "root"}}, "auth.enabled"),
+        ({"recovery": {"automatic": True}, "reconcile": {"enabled": False}}, "reconcile.enabled"),
+        ({"snapshot": {"enabled": True}}, "snapshot.s3.url"),
+        ({"snapshot": {"s3": {"url": "bucket/etcd"}}}, "snapshot.s3.url"),
+        ({"snapshot": {"keep": 0}}, "snapshot.keep"),
+        ({"defrag": {"schedule": "weekly"}}, "defrag.schedule"),
+        ({"restore": {"enabled": True}}, "restore.snapshot"),
+        ({"restore": {"snapshot": "/snapshots/one.db"}}, "restore.enabled"),
+        ({"extraArgs": {"force-new-cluster": True}}, "extraArgs.force-new-cluster"),
+        ({"extraArgs": {"data-dir": "/tmp"}}, "extraArgs.data-dir"),
+        ({"extraArgs": {"--log-level": "debug"}}, "extraArgs.--log-level"),
+        ({"extraArgs": ["--log-level=debug"]}, "extraArgs"),
+        ({"endpoints": ["etcd:2379"]}, "endpoints"),
+        ({"podLabels": {"app.kubernetes.io/name": "other"}}, "podLabels"),
+        ({"podAnnotations": {"scrape": True}}, "podAnnotations"),
+        ({"extraVolumes": [{"name": "data", "emptyDir": {}}]}, "extraVolumes"),
+        ({"terminationGracePeriodSeconds": 5}, "terminationGracePeriodSeconds"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_value_is_named(helm, values, named):
+    done = helm.run(values)
+    assert done.returncode != 0
+    assert re.search(named.replace(".", "[./]"), done.stderr), done.stderr  # Helm 4 writes a/b for a.b
+    assert re.search("bad values|schema", done.stderr), "a template tripped over it instead"
+
+
+def test_install_and_upgrade_render_the_same(helm):
+    assert helm.render(EVERYTHING) == helm.render(EVERYTHING, "etcd", "--is-upgrade")
+    for template in (ROOT / "chart/templates").rglob("*.*"):
+        assert not re.search(r"\blookup\b", template.read_text()), "`helm template` hides what lookup does"
+
+
+@pytest.mark.parametrize("rbac", [True, False])
+def test_the_size_does_not_roll_the_pods(helm, rbac):
+    three, five = (helm.statefulset({**EVERYTHING, "rbac": {"create": rbac}, "replicaCount": n}) for n in (3, 5))
+    assert (three["replicas"], five["replicas"]) == (3, 5)
+    assert three["template"] == five["template"]
+
+
+def test_a_null_size_is_left_out_and_zero_is_not(helm):
+    assert "replicas" not in helm.statefulset({"replicaCount": None})
+    assert helm.statefulset({"replicaCount": 0})["replicas"] == 0
+
+
+def test_settings_roll_the_pods(helm):
+    assert helm.statefulset({})["template"] != helm.statefulset({"extraArgs": {"log-level": "warn"}})["template"]
+
+
+def test_arguments_stay_as_they_were_typed(helm):
+    text = "a: b # $(HOME) {{ .Release.Name }} \"c\" 'd' \\ <é>"
+    arguments = {"quota-backend-bytes": 8 * 2**30, "enable-pprof": False, "cors": text, "auto-compaction-mode": None}
+    settings = settings_of(helm.statefulset({"extraArgs": arguments})["template"])
+    assert settings["etcd"]["additional_arguments"] == {
+        "quota-backend-bytes": 8589934592,
+        "enable-pprof": False,
+        "cors": text,
+        "auto-compaction-retention": "1h",
+    }
+    assert isinstance(settings["etcd"]["additional_arguments"]["quota-backend-bytes"], int)
+
+
+def test_text_stays_text(helm):
+    text = "yes: $(HOME) {{ fail }}\n- 'x' # \"y\""
+    values = {
+        "podAnnotations": {"note": text},
+        "podLabels": {"number": "007"},
+        "jobs": {"podAnnotations": {"note": text}},
+        "auth": {"enabled": True, "existingSecret": "123", "passwordKey": "true"},
+        "snapshot": {"enabled": True, "schedule": "*/5 * * * *", "s3": {"url": "s3://b/$(HOME) #: x"}},
+    }
+    objects = helm.render(values)
+    for pod in pod_templates(objects):
+        assert pod["metadata"]["annotations"]["note"] == text
+        credentials = next(volume for volume in pod["spec"]["volumes"] if volume["name"] == "credentials")
+        [source] = credentials["projected"]["sources"]
+        assert source["secret"] == {"name": "123", "items": [{"key": "true", "path": "auth/password"}]}
+    assert objects["StatefulSet", "etcd"]["spec"]["template"]["metadata"]["labels"]["number"] == "007"
+    job = objects["CronJob", "etcd-snapshot"]["spec"]
+    assert job["schedule"] == "*/5 * * * *"
+    # Kubernetes turns $$ back into $.
+    assert "s3://b/$$(HOME) #: x" in job["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]["command"]
+
+
+@pytest.mark.parametrize("releases", [("etcd", "other"), ("e" * 46 + "1", "e" * 46 + "2")], ids=["short", "long"])
+def test_two_releases_share_a_namespace(helm, releases):
+    first, second = (helm.render(EVERYTHING, release) for release in releases)
+    assert not first.keys() & second.keys()
+    assert all(len(name) <= (52 if kind in ("StatefulSet", "CronJob") else 63) for kind, name in first)
+    pods = [pod["metadata"]["labels"] for pod in [*pod_templates(first), *pod_templates(second)]]
+    for (kind, _), found in first.items():
+        if kind == "Service":
+            assert sum(found["spec"]["selector"].items() <= labels.items() for labels in pods) == 1
+
+
+def test_the_platform_can_choose_the_user(helm):
+    left = dict.fromkeys(["runAsUser", "runAsGroup", "fsGroup"])
+    for pod in pod_templates(helm.render({**EVERYTHING, "podSecurityContext": left})):
+        assert pod["spec"]["securityContext"]["runAsNonRoot"]
+        assert not left.keys() & pod["spec"]["securityContext"].keys()
+
+
+def test_only_members_reach_the_api_or_hold_their_keys(helm):
+    objects = helm.render(EVERYTHING)
+    assert objects["Role", "etcd"]["rules"] == [
+        {"apiGroups": ["apps"], "resources": ["statefulsets/scale"], "resourceNames": ["etcd"], "verbs": ["get"]}
+    ]
+    for pod in pod_templates(objects):
+        member = pod is objects["StatefulSet", "etcd"]["spec"]["template"]
+        assert pod["spec"]["automountServiceAccountToken"] == member
+        assert bool(re.search("(server|peer)/tls.key", json.dumps(pod["spec"]["volumes"]))) == member
+
+
+def test_cert_manager_issues_the_secrets_that_are_not_given(helm):
+    objects = helm.render({"tls": EVERYTHING["tls"] | {"clientSecret": "mine"}})
+    issued = {
+        found["spec"]["secretName"]: found["spec"] for found in objects.values() if found["kind"] == "Certificate"
+    }
+    volumes = objects["StatefulSet", "etcd"]["spec"]["template"]["spec"]["volumes"]
+    [sources] = [volume["projected"]["sources"] for volume in volumes if "projected" in volume]
+    assert {source["secret"]["name"] for source in sources} == {"mine", *issued}
+    assert issued.keys() == {"etcd-server-tls", "etcd-peer-tls"}
+    assert {"*.etcd-headless.demo.svc.cluster.local", "etcd.demo.svc"} < set(issued["etcd-server-tls"]["dnsNames"])
+
+
+def test_versions_and_images_agree():
+    chart = yaml.safe_load((ROOT / "chart/Chart.yaml").read_text())
+    version = subprocess.run([entrypoint(), "--version"], capture_output=True, text=True, check=True).stdout.split()[-1]
+    assert chart["appVersion"] == version
+    image = yaml.safe_load((ROOT / "chart/values.yaml").read_text())["images"]["etcd"]
+    example = (ROOT / "examples/statefulset.yaml").read_text()
+    assert re.findall(r"image: (.*)", example) == [f"etcd-entrypoint:{version}", image]
