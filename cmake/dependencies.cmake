@@ -2,6 +2,7 @@
 
 if(ETCD_ENTRYPOINT_STATIC)
   set(OPENSSL_USE_STATIC_LIBS ON)
+  set(ZLIB_USE_STATIC_LIBS ON)
   set(CURL_NO_CURL_CMAKE ON)
 endif()
 
@@ -15,7 +16,12 @@ find_package(spdlog REQUIRED)
 
 if(ETCD_ENTRYPOINT_STATIC)
   # Only the include paths are taken from their targets, which link shared libraries.
-  add_library(logging STATIC cmake/fmt.cpp cmake/spdlog.cpp)
+  add_library(logging STATIC cmake/spdlog.cpp)
+  if(fmt_VERSION_MAJOR EQUAL 9) # what fmt.cpp must instantiate differs from version to version
+    target_sources(logging PRIVATE cmake/fmt.cpp)
+  else()
+    target_compile_definitions(logging PUBLIC FMT_HEADER_ONLY)
+  endif()
   target_compile_definitions(logging PUBLIC SPDLOG_COMPILED_LIB SPDLOG_FMT_EXTERNAL)
   target_include_directories(logging SYSTEM PUBLIC
     $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
