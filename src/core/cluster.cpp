@@ -1,0 +1,154 @@
+#include "core/cluster.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace entrypoint {
+namespace {
+
+bool is_leader(const Peer& peer) { return peer.leader != 0 && peer.leader == peer.member_id; }
+
+auto how_well_informed(const Peer& peer) {
+  return std::tuple(!peer.seats.empty(), peer.has_leader, peer.term, is_leader(peer), peer.index,
+                    std::ranges::count_if(peer.seats, &Seat::started));
+}
+
+// Followers name a dead leader until the next election, and a call that they forward to it hangs.
+bool leader_is_gone(const Facts& facts, const Cluster& cluster, Id leader) {
+  const Seat* seat = cluster.seat(leader);
+  return seat != nullptr && !cluster.answers(leader) &&
+         (seat_is(facts, *seat, Presence::beacon) || seat_is(facts, *seat, Presence::refused));
+}
+
+Cluster gather(const Facts& facts, const Peer& first) {
+  Cluster cluster{.id = first.cluster_id, .best_informed = &first};
+  cluster.peers.reserve(facts.peers.size());
+  for (const Peer& peer : facts.peers) {
+    if (peer.presence != Presence::etcd || peer.cluster_id != cluster.id) continue;
+    cluster.peers.push_back(&peer);
+    if (how_well_informed(peer) > how_well_informed(*cluster.best_informed)) cluster.best_informed = &peer;
+  }
+  const Peer& best = *cluster.best_informed;
+  cluster.has_leader = best.has_leader && !leader_is_gone(facts, cluster, best.leader);
+  cluster.leader = cluster.has_leader ? best.leader : 0;
+  return cluster;
+}
+
+bool is_under(std::string_view host, std::string_view service) {
+  return !service.empty() && host.size() > service.size() && host.ends_with(service) &&
+         host.find('.') == host.size() - service.size() - 1;
+}
+
+}  // namespace
+
+const Seat* Cluster::seat(Id member) const {
+  const auto found = std::ranges::find(seats(), member, &Seat::id);
+  return found == seats().end() ? nullptr : &*found;
+}
+
+std::size_t Cluster::voters() const {
+  return static_cast<std::size_t>(std::ranges::count(seats(), false, &Seat::learner));
+}
+
+bool Cluster::answers(Id member) const {
+  return std::ranges::any_of(peers, [&](const Peer* peer) { return peer->member_id == member; });
+}
+
+bool Cluster::serves(Id member) const {
+  return std::ranges::any_of(peers, [&](const Peer* peer) { return peer->member_id == member && peer->has_leader; });
+}
+
+std::size_t Cluster::serving_voters_without(Id member) const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      seats(), [&](const Seat& other) { return !other.learner && other.id != member && serves(other.id); }));
+}
+
+bool Cluster::settled(Id member, std::string_view peer_url) const {
+  bool started = false;  // a joiner that has not synced shows everyone as an unstarted voter
+  for (const Peer* peer : peers) {
+    const auto listed = std::ranges::find(peer->seats, member, &Seat::id);
+    if (listed == peer->seats.end()) continue;
+    if (listed->learner || !listed->has_peer_url(peer_url)) return false;
+    started = started || listed->started();
+  }
+  return started;
+}
+
+bool Cluster::removed_us() const { return std::ranges::any_of(peers, &Peer::removed_us); }
+
+Step Cluster::call(Step step) const {
+  const Peer* chosen = nullptr;
+  std::string_view problem = "no answer";
+  for (const Peer* peer : peers) {
+    if (!peer->error.empty()) problem = peer->error;
+    const Seat* listed = seat(peer->member_id);
+    const bool voter = listed == nullptr ? peer->member_id == 0 : !listed->learner;
+    const bool leaving = step.action == Action::remove && peer->member_id == step.member;
+    if (!voter || leaving || !peer->has_leader || peer->client_url.empty()) continue;
+    if (chosen == nullptr || how_well_informed(*peer) > how_well_informed(*chosen)) chosen = peer;
+  }
+  if (chosen == nullptr) {
+    return wait_because(fmt::format("no voter of cluster {} takes calls at its client URL ({})", hex(id), problem));
+  }
+  step.contact = {chosen->client_url, chosen->version};
+  return step;
+}
+
+bool is_of_this_service(const Facts& facts, const Seat& seat) {
+  return seat.belongs_to(facts.self) || is_under(seat.name, facts.service) ||
+         std::ranges::any_of(seat.peer_urls, [&](const auto& url) { return is_under(host_of(url), facts.service); }) ||
+         std::ranges::any_of(facts.wanted, [&](const Member& member) { return seat.belongs_to(member); });
+}
+
+bool names_this_service(const Facts& facts, const std::vector<Seat>& seats) {
+  return std::ranges::any_of(seats, [&](const Seat& seat) { return is_of_this_service(facts, seat); });
+}
+
+bool concerns_us(const Facts& facts, const Peer& peer) {
+  return peer.presence == Presence::etcd &&
+         (peer.source == Source::endpoint || peer.cluster_id == facts.disk.cluster_id ||
+          names_this_service(facts, peer.seats));
+}
+
+std::vector<Cluster> find_clusters(const Facts& facts) {
+  std::vector<Cluster> clusters;
+  for (const Peer& peer : facts.peers) {
+    if (cluster_with_id(clusters, peer.cluster_id) == nullptr && concerns_us(facts, peer)) {
+      clusters.push_back(gather(facts, peer));
+    }
+  }
+  std::ranges::sort(clusters, {}, [](const Cluster& cluster) { return std::pair(!cluster.has_leader, cluster.id); });
+  return clusters;
+}
+
+const Cluster* cluster_with_id(const std::vector<Cluster>& clusters, Id id) {
+  const auto found = std::ranges::find(clusters, id, &Cluster::id);
+  return found == clusters.end() ? nullptr : &*found;
+}
+
+const Cluster* rival_cluster(const Facts& facts, const std::vector<Cluster>& clusters) {
+  const auto found = std::ranges::find_if(clusters, [&](const Cluster& cluster) {
+    return cluster.id != facts.disk.cluster_id && cluster.has_leader && names_this_service(facts, cluster.seats());
+  });
+  return found == clusters.end() ? nullptr : &*found;
+}
+
+const Peer* peer_named(const Facts& facts, const Member& member) {
+  const auto found = std::ranges::find(facts.peers, member.name, &Peer::name);
+  return found == facts.peers.end() ? nullptr : &*found;
+}
+
+const Beacon* beacon_of(const Facts& facts, const Member& member) {
+  const Peer* peer = peer_named(facts, member);
+  const bool proven = peer != nullptr && peer->presence == Presence::beacon && peer->beacon.name == member.name;
+  return proven ? &peer->beacon : nullptr;
+}
+
+bool seat_is(const Facts& facts, const Seat& seat, Presence presence) {
+  return std::ranges::any_of(
+      facts.peers, [&](const Peer& peer) { return peer.presence == presence && seat.has_peer_url(peer.url); });
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,98 @@
+#include "core/decide.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/cluster.h"
+#include "core/founding.h"
+#include "core/joining.h"
+
+namespace entrypoint {
+namespace {
+
+Step decide_with_data(const Facts& facts, const std::vector<Cluster>& clusters) {
+  const Disk& disk = facts.disk;
+  const Cluster* ours = cluster_with_id(clusters, disk.cluster_id);
+  if (ours != nullptr && ours->removed_us()) {
+    return {.action = Action::set_aside,
+            .reason = fmt::format("cluster {} has removed member {}", hex(disk.cluster_id), hex(disk.member_id))};
+  }
+  if (const Cluster* rival = rival_cluster(facts, clusters)) {
+    return wait_because(fmt::format(
+        "this disk belongs to cluster {0}, but cluster {1} has a leader here; to keep {1}, run `etcd-entrypoint "
+        "rejoin` in this pod; to keep {0}, stop the members of {1} and move their data away",
+        hex(disk.cluster_id), hex(rival->id)));
+  }
+  return {.action = Action::restart,
+          .reason = fmt::format("this disk has the data of member {}", hex(disk.member_id)),
+          .needs_promote = ours == nullptr || !ours->settled(disk.member_id, facts.self.peer_url)};
+}
+
+Step decide_blank(const Facts& facts, const std::vector<Cluster>& clusters) {
+  if (facts.sizing == Sizing::unanswered) {
+    return wait_because(fmt::format(
+        "the wanted size is unknown ({}); let this pod get the StatefulSet's scale, or set etcd.replicas instead",
+        facts.size_problem));
+  }
+  if (facts.past_wanted_size()) {
+    return wait_because(fmt::format("ordinal {} is past the wanted size of {}; raise the size, or stop this pod",
+                                    facts.self.ordinal, facts.wanted.size()));
+  }
+  if (clusters.empty()) return decide_founding(facts);
+  if (clusters.size() > 1 && clusters[1].has_leader) {
+    return wait_because(fmt::format("two clusters have a leader here, {} and {}; stop the members of one of them",
+                                    hex(clusters[0].id), hex(clusters[1].id)));
+  }
+  const Cluster* ticketed = facts.disk.ticket ? cluster_with_id(clusters, facts.disk.ticket->cluster_id) : nullptr;
+  return decide_joining(facts, clusters[0].has_leader || ticketed == nullptr ? clusters[0] : *ticketed);
+}
+
+bool heard_a_quorum(const Facts& facts) {
+  const auto clusters = find_clusters(facts);
+  const Cluster* ours = cluster_with_id(clusters, facts.disk.cluster_id);
+  if (ours == nullptr) return false;
+  const auto heard = std::ranges::count_if(ours->seats(), [&](const Seat& seat) {
+    return !seat.learner && (seat.id == facts.disk.member_id || ours->answers(seat.id));
+  });
+  return static_cast<std::size_t>(heard) >= quorum_of(ours->voters());
+}
+
+// Another process with our name would answer at the seat's URL.
+bool heard_our_old_seat(const Facts& facts, Id member) {
+  return std::ranges::none_of(facts.peers, [&](const Peer& peer) {
+    return std::ranges::any_of(
+        peer.seats, [&](const Seat& seat) { return seat.id == member && seat_is(facts, seat, Presence::silent); });
+  });
+}
+
+}  // namespace
+
+Step decide(const Facts& facts) {
+  const Disk& disk = facts.disk;
+  if (disk.request == Request::rejoin) return {.action = Action::set_aside, .reason = "`rejoin` asked for it"};
+  if (disk.content == Content::unreadable) {
+    return wait_because(
+        fmt::format("the WAL is unreadable ({}); mend it, or run `etcd-entrypoint rejoin` in this pod to set it aside",
+                    disk.problem));
+  }
+  const auto clusters = find_clusters(facts);
+  return disk.has_data() ? decide_with_data(facts, clusters) : decide_blank(facts, clusters);
+}
+
+bool heard_enough(const Facts& facts) {
+  switch (const Step step = decide(facts); step.action) {
+    case Action::wait:
+    case Action::offer_ticket:  // any candidate may yet turn out to be etcd
+    case Action::found:
+      return false;
+    case Action::restart:
+      return heard_a_quorum(facts);
+    case Action::remove:
+      return heard_our_old_seat(facts, step.member);
+    default:
+      return true;
+  }
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,96 @@
+#include "core/describe.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/cluster.h"
+
+namespace entrypoint {
+namespace {
+
+std::string describe(const Disk& disk) {
+  switch (disk.content) {
+    case Content::nothing:
+      return "a blank disk";
+    case Content::leftovers:
+      return "a blank disk with leftovers";
+    case Content::unreadable:
+      return "an unreadable WAL";
+    case Content::data:
+      break;
+  }
+  return fmt::format("the data of member {} of cluster {}", hex(disk.member_id), hex(disk.cluster_id));
+}
+
+std::string describe(const Cluster& cluster) {
+  const auto up = std::ranges::count_if(cluster.seats(), [&](const Seat& seat) { return cluster.answers(seat.id); });
+  return fmt::format("{} of {} members of cluster {}{}", up, cluster.seats().size(), hex(cluster.id),
+                     cluster.has_leader ? " with a leader" : "");
+}
+
+}  // namespace
+
+std::string describe(const Peer& peer) {
+  const std::string& who = peer.name.empty() ? peer.url : peer.name;
+  switch (peer.presence) {
+    case Presence::unresolved:
+      return who + " does not resolve";
+    case Presence::refused:
+      return who + " refuses connections";
+    case Presence::beacon:
+      return fmt::format("{} answers as the blank member {}", who, peer.beacon.name);
+    case Presence::etcd:
+      return fmt::format("{} answers as an etcd of cluster {}", who, hex(peer.cluster_id));
+    case Presence::silent:
+      break;
+  }
+  return peer.error.empty() ? who + " does not answer" : fmt::format("{} gives no usable answer ({})", who, peer.error);
+}
+
+std::string describe(const Facts& facts) {
+  std::vector<std::string> clusters;
+  for (const Cluster& cluster : find_clusters(facts)) clusters.push_back(describe(cluster));
+  if (clusters.empty()) clusters.emplace_back("no cluster");
+  return fmt::format("{} has {}, and sees {}", facts.self.name, describe(facts.disk), fmt::join(clusters, " and "));
+}
+
+std::string describe(const Step& step) {
+  switch (step.action) {
+    case Action::wait:
+      return "wait";
+    case Action::done:
+      return "done";
+    case Action::refuse:
+      return "refuse";
+    case Action::set_aside:
+      return "set the data aside";
+    case Action::offer_ticket:
+      return "offer a founding ticket";
+    case Action::adopt_ticket:
+      return "take the founding ticket";
+    case Action::add_learner:
+      return "add a seat as a learner";
+    case Action::add_voter:
+      return "add a seat as a voter";
+    case Action::remove:
+      return "remove seat " + hex(step.member);
+    case Action::promote:
+      return "promote learner " + hex(step.member);
+    case Action::update_url:
+      return "update the peer URL of " + hex(step.member);
+    case Action::hand_over:
+      return "hand leadership to " + hex(step.member);
+    case Action::restart:
+      return "exec etcd on its data";
+    case Action::found:
+      return "exec etcd to found cluster " + hex(step.ticket.cluster_id);
+    case Action::start_founder:
+      return "exec etcd as a founder";
+    case Action::start_joiner:
+      break;
+  }
+  return "exec etcd to join";
+}
+
+}  // namespace entrypoint

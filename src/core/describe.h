@@ -1,0 +1,18 @@
+// Facts and steps in an operator's words.
+#pragma once
+
+#include "core/facts.h"
+#include "core/step.h"
+
+namespace entrypoint {
+
+// "etcd-1 does not resolve"
+std::string describe(const Peer& peer);
+
+// One line: the disk, and the clusters around it.
+std::string describe(const Facts& facts);
+
+// "remove seat 8e9e05c52164694d"
+std::string describe(const Step& step);
+
+}  // namespace entrypoint

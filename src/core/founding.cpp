@@ -1,0 +1,126 @@
+#include "core/founding.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/cluster.h"
+#include "core/describe.h"
+
+namespace entrypoint {
+namespace {
+
+bool was_offered(const Ticket& ticket, const std::string& nonce) {
+  return std::ranges::find(ticket.nonces, nonce) != ticket.nonces.end();
+}
+
+bool is_for(const std::optional<Ticket>& ticket, const std::vector<Member>& founders) {
+  return ticket && ticket->founding() &&
+         std::ranges::equal(ticket->seats, founders, [](const Seat& seat, const Member& member) {
+           return seat.name == member.name && seat.has_peer_url(member.peer_url);
+         });
+}
+
+Step offer(const Facts& facts, const std::vector<Member>& founders, std::string reason) {
+  Step step{.action = Action::offer_ticket, .reason = std::move(reason)};
+  for (const Member& member : founders) {
+    step.ticket.seats.push_back({.name = member.name, .peer_urls = {member.peer_url}});
+    if (member.name != facts.self.name) step.ticket.nonces.push_back(beacon_of(facts, member)->nonce);
+  }
+  return step;
+}
+
+Step found_alone(const Facts& facts, std::string reason) {
+  if (!is_for(facts.disk.ticket, {facts.self})) return offer(facts, {facts.self}, std::move(reason));
+  return {.action = Action::found, .reason = std::move(reason), .ticket = *facts.disk.ticket, .needs_promote = true};
+}
+
+Step found_without_proof(const Facts& facts) {
+  if (facts.self.ordinal != 0) return wait_because("no cluster answers; without etcd.replicas, ordinal 0 founds it");
+  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(facts.founding_wait).count();
+  if (facts.lasted({Condition::Kind::nobody_there}, facts.founding_wait)) {
+    return found_alone(facts, fmt::format("nobody has answered for {} s; etcd.replicas would make this safe", seconds));
+  }
+  const auto unknown = std::ranges::find_if(facts.peers, [](const Peer& peer) {
+    return peer.presence == Presence::silent || peer.presence == Presence::etcd;
+  });
+  return wait_because(fmt::format("without etcd.replicas, founding takes {} s in which every peer is surely absent{}",
+                                  seconds, unknown == facts.peers.end() ? "" : ", but " + describe(*unknown)));
+}
+
+// Empty if every other wanted member shows its beacon.
+std::string missing_proof(const Facts& facts) {
+  std::vector<std::string> missing;
+  bool unresolved = false;
+  for (const Member& member : facts.wanted) {
+    if (member.name == facts.self.name || beacon_of(facts, member) != nullptr) continue;
+    const Peer* peer = peer_named(facts, member);
+    missing.push_back(peer == nullptr ? member.name + " was not asked" : describe(*peer));
+    unresolved = unresolved || (peer != nullptr && peer->presence == Presence::unresolved);
+  }
+  if (missing.empty()) return {};
+  return fmt::format(
+      "no cluster answers, and founding one needs all {} members to show a blank disk, but {}{}; if a member cannot "
+      "come, scale down or run `etcd-entrypoint recover --empty`",
+      facts.wanted.size(), fmt::join(missing, ", "),
+      unresolved && !facts.service.empty() ? "; names resolve only with podManagementPolicy: Parallel and a headless "
+                                             "Service with publishNotReadyAddresses: true"
+                                           : "");
+}
+
+Step lead_founding(const Facts& facts) {
+  const auto& ticket = facts.disk.ticket;
+  const auto fresh_offer = [&] { return offer(facts, facts.wanted, "every wanted member shows a blank disk"); };
+  if (!is_for(ticket, facts.wanted)) return fresh_offer();
+
+  const Member* awaited = nullptr;
+  for (const Member& member : facts.wanted) {
+    if (member.name == facts.self.name) continue;
+    const Beacon& beacon = *beacon_of(facts, member);
+    if (beacon.ticket == ticket) continue;
+    if (!was_offered(*ticket, beacon.nonce)) return fresh_offer();
+    awaited = &member;
+  }
+  if (awaited != nullptr) {
+    return wait_because(fmt::format("{} has not taken the founding ticket yet; its log says why", awaited->name));
+  }
+  return {.action = Action::found,
+          .reason = fmt::format("all {} wanted members are blank and hold the ticket", facts.wanted.size()),
+          .ticket = *ticket,
+          .needs_promote = true};
+}
+
+// A ticket that was offered to an earlier process may have been used by an earlier disk.
+const Ticket* offered_to_us(const Facts& facts) {
+  const Beacon* first = beacon_of(facts, facts.wanted.front());
+  if (first == nullptr || !is_for(first->ticket, facts.wanted)) return nullptr;
+  return was_offered(*first->ticket, facts.nonce) ? &*first->ticket : nullptr;
+}
+
+}  // namespace
+
+Step decide_founding(const Facts& facts) {
+  for (const Peer& peer : facts.peers) {
+    if (peer.source == Source::endpoint) {
+      return wait_because(
+          fmt::format("no endpoint answers ({}); with endpoints set, no cluster is founded", describe(peer)));
+    }
+    if (peer.presence == Presence::etcd && peer.seats.empty()) {
+      return wait_because(fmt::format("an etcd at {} has not synced with its cluster yet", peer.url));
+    }
+  }
+  if (facts.sizing == Sizing::unset) return found_without_proof(facts);
+
+  const bool first = facts.self.ordinal == 0;
+  if (const Ticket* ticket = first ? nullptr : offered_to_us(facts);
+      ticket != nullptr && facts.disk.ticket != *ticket) {
+    return {.action = Action::adopt_ticket, .reason = facts.wanted.front().name + " offers it", .ticket = *ticket};
+  }
+  if (std::string missing = missing_proof(facts); !missing.empty()) return wait_because(std::move(missing));
+  if (first) return lead_founding(facts);
+  return wait_because(fmt::format("every member is blank, and {} has yet to {}; its log says why",
+                                  facts.wanted.front().name,
+                                  facts.disk.ticket ? "found the cluster" : "offer the founding ticket"));
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,198 @@
+#include "core/joining.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/describe.h"
+
+namespace entrypoint {
+namespace {
+
+using namespace std::chrono_literals;
+using enum Condition::Kind;
+
+constexpr Duration time_to_start = 5s;  // from an add until that etcd has read the member list
+constexpr Duration time_to_take_a_turn = 15s;
+constexpr Duration time_for_dns = 40s;  // cluster DNS caches for 30 s
+constexpr Version first_with_learners{3, 4, 0};
+
+bool ticket_is_for(const Facts& facts, const Cluster& cluster, const Seat& seat) {
+  const auto& ticket = facts.disk.ticket;
+  return ticket && ticket->cluster_id == cluster.id &&
+         std::ranges::find(ticket->seats, seat.id, &Seat::id) != ticket->seats.end();
+}
+
+const Seat* our_seat(const Facts& facts, const Cluster& cluster) {
+  const auto seat = std::ranges::find_if(cluster.seats(), [&](const Seat& listed) {
+    // A seat that we added before our URL changed has neither our name nor our URL.
+    return listed.belongs_to(facts.self) || (ticket_is_for(facts, cluster, listed) && !facts.disk.ticket->founding());
+  });
+  return seat == cluster.seats().end() ? nullptr : &*seat;
+}
+
+bool is_fresh(const Facts& facts, const Cluster& cluster, const Seat& seat) {
+  return seat.peer_urls == std::vector{facts.self.peer_url} &&
+         std::ranges::none_of(cluster.peers, [&](const Peer* peer) {
+           return std::ranges::any_of(peer->seats, [&](const Seat& s) { return s.id == seat.id && s.started(); });
+         });
+}
+
+bool has_list_of(const Peer& peer, const Cluster& cluster) {
+  return peer.cluster_id == cluster.id && peer.seats.size() == cluster.seats().size() &&
+         std::ranges::all_of(peer.seats, [&](const Seat& seat) {
+           const Seat* newest = cluster.seat(seat.id);
+           return newest != nullptr && newest->peer_urls == seat.peer_urls;
+         });
+}
+
+// The other of two voters holds every committed write, and cannot remove our seat without us.
+// An etcd that has just restarted shows old lists while it replays its log, so this one must have stood for a while.
+bool is_second_of_two(const Facts& facts, const Cluster& cluster, const Seat& seat) {
+  return !seat.learner && cluster.voters() == 2 && !cluster.has_leader &&
+         facts.lasted({seat_unstarted, seat.id}, time_to_start) &&
+         std::ranges::any_of(cluster.seats(),
+                             [&](const Seat& s) { return !s.learner && s.started() && cluster.answers(s.id); }) &&
+         std::ranges::all_of(cluster.peers, [&](const Peer* peer) { return has_list_of(*peer, cluster); });
+}
+
+// A joining etcd asks the listed peer URLs, and takes its ID from the first that answers, stale or not.
+std::optional<Step> wait_for_peers_to_agree(const Facts& facts, const Cluster& cluster) {
+  const Peer* unreachable = nullptr;
+  bool reachable = false;
+  for (const Peer& peer : facts.peers) {
+    const auto listed = [&](const Seat& seat) { return seat.has_peer_url(peer.url); };
+    if (peer.url == facts.self.peer_url || std::ranges::none_of(cluster.seats(), listed)) continue;
+    if (peer.presence != Presence::etcd) {
+      unreachable = &peer;
+    } else if (has_list_of(peer, cluster)) {
+      reachable = true;
+    } else {
+      return wait_because(fmt::format(
+          "{} does not show the current member list, and etcd might believe it; if it cannot catch up, stop it",
+          peer.url));
+    }
+  }
+  if (reachable) return std::nullopt;
+  return wait_because(fmt::format("no member of cluster {} answers at its peer URL{}", hex(cluster.id),
+                                  unreachable == nullptr ? "" : ": " + describe(*unreachable)));
+}
+
+Step start(const Facts& facts, const Cluster& cluster, const Seat& seat, std::string reason) {
+  if (auto wait = wait_for_peers_to_agree(facts, cluster)) return *wait;
+  return {.action = Action::start_joiner,
+          .reason = std::move(reason),
+          .member = seat.id,
+          .seats = cluster.seats(),
+          .needs_promote = true};
+}
+
+// A change of the list between another joiner's add and its start makes that etcd exit, so joiners take turns:
+// first those with an old seat to remove, then by ordinal. Each wait is bounded, since the other may be stuck.
+std::optional<Step> wait_for_our_turn(const Facts& facts, const Cluster& cluster, const Seat* ours) {
+  for (const Seat& seat : cluster.seats()) {
+    if (&seat != ours && !seat.started() && !facts.lasted({seat_unstarted, seat.id}, time_to_start)) {
+      return wait_because(fmt::format("member {} is about to start; our turn comes next", seat.label()));
+    }
+  }
+  for (const Member& member : facts.wanted) {
+    if (member.name == facts.self.name || beacon_of(facts, member) == nullptr) continue;
+    const bool seatless = std::ranges::none_of(cluster.seats(), [&](const Seat& s) { return s.belongs_to(member); });
+    const bool ahead = std::pair(seatless, member.ordinal) < std::pair(ours == nullptr, facts.self.ordinal);
+    if (ahead && !facts.lasted({peer_joining, member.ordinal}, time_to_take_a_turn)) {
+      return wait_because(fmt::format("{} joins first; our turn comes next", member.name));
+    }
+  }
+  return std::nullopt;
+}
+
+bool has_learners(const Facts& facts, const Cluster& cluster) {
+  const auto too_old = [](Version version) { return version.known() && version < first_with_learners; };
+  return !too_old(facts.version) && std::ranges::none_of(cluster.peers, [&](const Peer* peer) {
+    // Every cluster reports 3.0 until all its founders have answered.
+    return too_old(peer->version) || (too_old(peer->cluster_version) && peer->cluster_version.minor > 0);
+  });
+}
+
+// Empty if every voter answers.
+std::string down_voter_hint(const Cluster& cluster) {
+  const auto down = std::ranges::find_if(cluster.seats(),
+                                         [&](const Seat& seat) { return !seat.learner && !cluster.answers(seat.id); });
+  if (down == cluster.seats().end()) return {};
+  return fmt::format("voter {0} is down; bring it back, or run `etcd-entrypoint remove {0}`", down->label());
+}
+
+Step add_learner(const Facts& facts, const Cluster& cluster, std::string reason) {
+  if (const auto other = std::ranges::find_if(cluster.seats(), &Seat::learner); other != cluster.seats().end()) {
+    if (facts.lasted({seat_silent, other->id}, abandoned_after)) {
+      return cluster.call({.action = Action::remove,
+                           .reason = fmt::format("learner {} holds the only slot, and is abandoned", other->label()),
+                           .member = other->id});
+    }
+    return wait_because(
+        fmt::format("{0} holds the only learner slot, until it is promoted, has been silent for 60 s, or you run "
+                    "`etcd-entrypoint remove {0}`",
+                    other->label()));
+  }
+  return cluster.call({.action = Action::add_learner, .reason = std::move(reason), .hint = down_voter_hint(cluster)});
+}
+
+// A voter counts towards the quorum from the moment it is added, so nothing may stand in the way of its start.
+Step add_voter(const Facts& facts, const Cluster& cluster, std::string reason) {
+  if (!facts.name_published && !facts.lasted({name_unpublished}, time_for_dns)) {
+    return wait_because(
+        fmt::format("DNS does not give this pod's address for {} yet; joining in 40 s at the latest", facts.self.name));
+  }
+  for (const Seat& seat : cluster.seats()) {
+    if (seat_is(facts, seat, Presence::unresolved)) {
+      return wait_because(fmt::format(
+          "the name of {0} does not resolve, and etcd before 3.4 would exit for that; bring it back, or run "
+          "`etcd-entrypoint remove {0}`",
+          seat.label()));
+    }
+  }
+  if (std::string down = down_voter_hint(cluster); !down.empty()) return wait_because(std::move(down));
+  return cluster.call({.action = Action::add_voter, .reason = std::move(reason)});
+}
+
+}  // namespace
+
+Step decide_joining(const Facts& facts, const Cluster& cluster) {
+  const Seat* seat = our_seat(facts, cluster);
+  if (seat != nullptr && is_fresh(facts, cluster, *seat)) {
+    if (ticket_is_for(facts, cluster, *seat)) {
+      std::string reason =
+          fmt::format("this disk has the ticket for seat {} of cluster {}", hex(seat->id), hex(cluster.id));
+      if (!facts.disk.ticket->founding()) return start(facts, cluster, *seat, std::move(reason));
+      return {.action = Action::start_founder,
+              .reason = std::move(reason),
+              .ticket = *facts.disk.ticket,
+              .needs_promote = true};
+    }
+    if (is_second_of_two(facts, cluster, *seat)) {
+      return start(facts, cluster, *seat, "the only other voter has no quorum without our unstarted seat");
+    }
+  }
+  if (!cluster.has_leader) {
+    return wait_because(fmt::format(
+        "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run `etcd-entrypoint recover` "
+        "on a member that has its data",
+        hex(cluster.id),
+        cluster.best_informed->error.empty() ? "" : " that we can see (" + cluster.best_informed->error + ")"));
+  }
+  if (seat != nullptr && cluster.answers(seat->id)) {
+    return wait_because(
+        fmt::format("another process runs as member {} under our name; stop it, or rename this one", hex(seat->id)));
+  }
+  if (auto wait = wait_for_our_turn(facts, cluster, seat)) return *wait;
+  if (seat != nullptr) {
+    return cluster.call({.action = Action::remove,
+                         .reason = "it is ours, but this disk has neither its data nor its ticket",
+                         .member = seat->id});
+  }
+  if (auto wait = wait_for_peers_to_agree(facts, cluster)) return *wait;
+  std::string reason = fmt::format("cluster {} has no seat for this blank disk", hex(cluster.id));
+  return (has_learners(facts, cluster) ? add_learner : add_voter)(facts, cluster, std::move(reason));
+}
+
+}  // namespace entrypoint

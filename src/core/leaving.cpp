@@ -1,0 +1,87 @@
+#include "core/leaving.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace entrypoint {
+namespace {
+
+constexpr Version first_with_hand_over{3, 3, 0};
+constexpr Duration time_to_learn_the_size = std::chrono::seconds(3);
+
+// A voter that serves, a wanted one if possible.
+const Seat* successor_of(const Facts& facts, const Cluster& cluster, const Seat& leader) {
+  const Seat* successor = nullptr;
+  for (const Seat& seat : cluster.seats()) {
+    if (seat.id == leader.id || seat.learner || !cluster.serves(seat.id)) continue;
+    if (std::ranges::any_of(facts.wanted, [&](const Member& member) { return seat.belongs_to(member); })) return &seat;
+    successor = &seat;
+  }
+  return successor;
+}
+
+Step give_up_seat(const Facts& facts, const std::vector<Cluster>& clusters) {
+  const Disk& disk = facts.disk;
+  const Cluster* first = clusters.empty() ? nullptr : &clusters.front();
+  const Cluster* cluster = disk.has_data() ? cluster_with_id(clusters, disk.cluster_id) : first;
+  if (cluster == nullptr) {
+    return disk.has_data() ? wait_because("no member of our cluster answers") : done_because("no cluster answers");
+  }
+  const auto seat = std::ranges::find_if(cluster->seats(), [&](const Seat& listed) {
+    return disk.has_data() ? listed.id == disk.member_id
+                           : listed.belongs_to(facts.self) && !cluster->answers(listed.id);
+  });
+  const bool listed = seat != cluster->seats().end();
+  if (cluster->removed_us() || (!listed && !disk.has_data())) return done_because("this member has no seat");
+  if (!listed) return wait_because("no member that answers knows of our seat");
+  return decide_removal(
+      facts, *cluster, *seat,
+      fmt::format("ordinal {} is past the wanted size of {}", facts.self.ordinal, facts.wanted.size()));
+}
+
+Step keep_seat(const Facts& facts, const std::vector<Cluster>& clusters) {
+  const Id us = facts.disk.member_id;
+  const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
+  // One or two voters lose their quorum with any stop, however long it is put off.
+  if (cluster != nullptr && cluster->voters() > 2 && cluster->serves(us)) {
+    const Seat* seat = cluster->seat(us);
+    const std::size_t others = cluster->serving_voters_without(us);
+    if (seat != nullptr && !seat->learner && others + 1 == quorum_of(cluster->voters())) {
+      return wait_because(fmt::format("stopping now would cost the quorum: only {} of the other {} voters serve",
+                                      others, cluster->voters() - 1));
+    }
+  }
+  return done_because("this member keeps its seat");
+}
+
+}  // namespace
+
+Step decide_removal(const Facts& facts, const Cluster& cluster, const Seat& seat, std::string reason) {
+  if (!seat.learner && cluster.voters() == 1) return refuse_because(seat.label() + " is the last voter");
+  if (!cluster.has_leader) return wait_because(fmt::format("cluster {} has no quorum", hex(cluster.id)));
+  const std::size_t left = cluster.serving_voters_without(seat.id);
+  if (!seat.learner && left < quorum_of(cluster.voters() - 1)) {
+    return wait_because(
+        fmt::format("removing {} would cost the quorum: only {} of the other {} voters serve; bring back or remove "
+                    "those that are down",
+                    seat.label(), left, cluster.voters() - 1));
+  }
+  const Seat* successor = cluster.leader == seat.id ? successor_of(facts, cluster, seat) : nullptr;
+  if (successor != nullptr && cluster.best_informed->version >= first_with_hand_over) {
+    return cluster.call(
+        {.action = Action::hand_over, .reason = seat.label() + " leads, and is to go", .member = successor->id});
+  }
+  return cluster.call({.action = Action::remove, .reason = std::move(reason), .member = seat.id});
+}
+
+Step decide_leaving(const Facts& facts) {
+  if (facts.sizing == Sizing::unanswered && !facts.lasted({Condition::Kind::size_unanswered}, time_to_learn_the_size)) {
+    return wait_because(fmt::format("the wanted size is unknown ({})", facts.size_problem));
+  }
+  if (facts.sizing == Sizing::known && facts.wanted.empty()) return done_because("a scale to zero keeps every seat");
+  const auto clusters = find_clusters(facts);
+  return facts.past_wanted_size() ? give_up_seat(facts, clusters) : keep_seat(facts, clusters);
+}
+
+}  // namespace entrypoint

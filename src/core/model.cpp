@@ -1,0 +1,21 @@
+#include "core/model.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace entrypoint {
+
+std::string hex(Id id) { return fmt::format("{:x}", id); }
+
+std::string_view host_of(std::string_view url) {
+  if (const auto scheme = url.find("://"); scheme != std::string_view::npos) url.remove_prefix(scheme + 3);
+  if (url.starts_with('[')) return url.substr(1, url.find(']') - 1);
+  return url.substr(0, url.find(':'));
+}
+
+std::string Version::text() const { return fmt::format("{}.{}.{}", major, minor, patch); }
+
+bool Seat::has_peer_url(std::string_view url) const { return std::ranges::find(peer_urls, url) != peer_urls.end(); }
+
+}  // namespace entrypoint

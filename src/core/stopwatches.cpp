@@ -1,0 +1,41 @@
+#include "core/stopwatches.h"
+
+#include <algorithm>
+
+#include "core/cluster.h"
+
+namespace entrypoint {
+namespace {
+
+bool is_absent(const Peer& peer) { return peer.presence != Presence::silent && peer.presence != Presence::etcd; }
+
+std::vector<Condition> conditions_in(const Facts& facts) {
+  using enum Condition::Kind;
+  std::vector<Condition> conditions;
+  if (std::ranges::all_of(facts.peers, is_absent)) conditions.push_back({nobody_there});
+  if (facts.sizing == Sizing::unanswered) conditions.push_back({size_unanswered});
+  if (!facts.name_published) conditions.push_back({name_unpublished});
+  for (const Cluster& cluster : find_clusters(facts)) {
+    for (const Seat& seat : cluster.seats()) {
+      if (!cluster.answers(seat.id)) conditions.push_back({seat_silent, seat.id});
+      if (!seat.started()) conditions.push_back({seat_unstarted, seat.id});
+    }
+    for (const Member& member : facts.wanted) {
+      if (cluster.has_leader && beacon_of(facts, member) != nullptr)
+        conditions.push_back({peer_joining, member.ordinal});
+    }
+  }
+  return conditions;
+}
+
+}  // namespace
+
+void Stopwatches::measure(Facts& facts, Duration now) {
+  facts.ages.clear();
+  for (const Condition& condition : conditions_in(facts)) {
+    facts.ages[condition] = now - since_.try_emplace(condition, now).first->second;
+  }
+  std::erase_if(since_, [&](const auto& watch) { return !facts.ages.contains(watch.first); });
+}
+
+}  // namespace entrypoint
