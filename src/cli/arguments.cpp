@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cxxopts.hpp>
+
+#include "cli/command.h"
+#include "os/errors.h"
+
+namespace entrypoint {
+namespace {
+
+std::vector<Flag> flags_of(const Command& command) {
+  std::vector<Flag> flags = command.flags;
+  flags.insert(flags.end(),
+               {{"globals", "FILE", "Settings; several are merged in order (default: /etc/ccp/globals/globals.json)"},
+                {"name", "NAME", "Stands in for the host name"},
+                {"etcd", "PATH", "The etcd binary"},
+                {"endpoint", "URL", "A client URL of an existing cluster; may be repeated"},
+                {"help", "", "Print this help"},
+                {"version", "", "Print the version"}});
+  return flags;
+}
+
+std::string list_of_commands() {
+  std::string text = "\nCommands (each has its own --help):\n";
+  for (const Command& command : commands())
+    text += fmt::format("  {:<16}{}\n", command.name + " " + command.operand, command.summary);
+  return text;
+}
+
+// Removes the command's name from the arguments.
+Command take_command(std::vector<std::string>& arguments) {
+  const auto all = commands();
+  // Flags may come first, as they do where a container's arguments follow its entrypoint's.
+  const auto flags = flags_of(all.front());
+  auto word = arguments.begin();
+  while (word != arguments.end() && word->starts_with('-')) {
+    const auto takes_value = [&](const Flag& flag) { return !flag.value.empty() && *word == "--" + flag.name; };
+    word += std::ranges::any_of(flags, takes_value) && word + 1 != arguments.end() ? 2 : 1;
+  }
+  if (word == arguments.end()) return all.front();
+  const auto command = std::ranges::find(all, *word, &Command::name);
+  if (command == all.end()) throw BadInput(fmt::format("\"{}\" is no command; see --help", *word));
+  arguments.erase(word);
+  return *command;
+}
+
+cxxopts::Options options_of(const Command& command) {
+  cxxopts::Options options("etcd-entrypoint " + command.name, command.summary);
+  options.custom_help(
+      fmt::format("{}{}[OPTION...] [-- ETCD_ARG...]", command.operand, command.operand.empty() ? "" : " "));
+  options.set_width(120).allow_unrecognised_options();
+  for (const Flag& flag : flags_of(command)) {
+    const auto value = flag.value.empty() ? cxxopts::value<bool>() : cxxopts::value<std::string>();
+    options.add_options()(flag.name == "help" ? "h,help" : flag.name, flag.help, value, flag.value);
+  }
+  return options;
+}
+
+// Returns the words that are no flags.
+std::vector<std::string> read_flags(const Command& command, const std::vector<std::string>& arguments,
+                                    Invocation& invocation) {
+  std::vector<const char*> argv{"etcd-entrypoint"};
+  for (const std::string& argument : arguments) argv.push_back(argument.c_str());
+  try {
+    cxxopts::Options options = options_of(command);
+    const auto result = options.parse(static_cast<int>(argv.size()), argv.data());
+    for (const auto& flag : result.arguments()) invocation.flags.emplace(flag.key(), flag.value());
+    for (const Flag& flag : flags_of(command)) {
+      if (flag.value.empty() && !result[flag.name].as<bool>()) invocation.flags.erase(flag.name);  // --yes=false
+    }
+    return result.unmatched();
+  } catch (const std::exception& error) {
+    throw BadInput(fmt::format("{}; see --help", error.what()));
+  }
+}
+
+}  // namespace
+
+std::vector<Command> commands() {
+  return {
+      run_command(), promote_command(), ready_command(), leave_command(), install_command(),
+  };
+}
+
+Parsed parse_arguments(std::vector<std::string> arguments, std::string_view version) {
+  Invocation invocation;
+  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
+    invocation.etcd_arguments.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
+  const Command command = take_command(arguments);
+  const auto words = read_flags(command, arguments, invocation);
+  if (invocation.has("version")) return {.text = fmt::format("etcd-entrypoint {}\n", version)};
+  if (invocation.has("help"))
+    return {.text = options_of(command).help() + (command.name == "run" ? list_of_commands() : "")};
+
+  for (const std::string& word : words) {
+    if (word.starts_with('-')) {
+      throw BadInput(
+          fmt::format("{} is no option of `{}`; etcd's own go after --", word.substr(0, word.find('=')), command.name));
+    }
+  }
+  if (words.size() != (command.operand.empty() ? 0 : 1) || (!words.empty() && words.front().empty())) {
+    throw BadInput(fmt::format("`{}` takes {}; see --help", command.name,
+                               command.operand.empty() ? "no operand" : "one " + command.operand));
+  }
+  if (!words.empty()) invocation.operand = words.front();
+  return {.command = command, .invocation = std::move(invocation)};
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,80 @@
+#include "cli/command.h"
+
+#include <spdlog/spdlog.h>
+
+#include <charconv>
+
+#include "os/errors.h"
+
+namespace entrypoint {
+namespace {
+
+std::vector<std::string> default_files(bool needed) {
+  std::vector<std::string> files;
+  std::error_code ignored;
+  for (const char* file : {"/etc/ccp/globals/globals.json", "/etc/ccp/global-secrets/global-secrets.json"}) {
+    if (std::exchange(needed, false) || std::filesystem::exists(file, ignored)) files.emplace_back(file);
+  }
+  return files;
+}
+
+SettingsFile load(const std::string& name) {
+  try {
+    return {name, read_file(name, settings_size_limit)};
+  } catch (const std::runtime_error& error) {
+    throw BadInput(fmt::format("{}; expected a JSON settings file (--globals)", error.what()));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Invocation::all(const std::string& flag) const {
+  std::vector<std::string> values;
+  for (auto [entry, end] = flags.equal_range(flag); entry != end; ++entry) values.push_back(entry->second);
+  return values;
+}
+
+std::string Invocation::text(const std::string& flag, const std::string& otherwise) const {
+  return has(flag) ? all(flag).back() : otherwise;
+}
+
+std::size_t Invocation::number(const std::string& flag, std::size_t otherwise, std::size_t least,
+                               std::size_t most) const {
+  if (!has(flag)) return otherwise;
+  const std::string digits = text(flag);
+  std::size_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error != std::errc() || end != digits.data() + digits.size() || value < least || value > most) {
+    throw BadInput(fmt::format("--{}: expected a whole number from {} to {}", flag, least, most));
+  }
+  return value;
+}
+
+Settings Invocation::settings() const {
+  std::vector<SettingsFile> files;
+  for (const std::string& name : has("globals") ? all("globals") : default_files(!has("endpoint")))
+    files.push_back(load(name));
+  Settings settings = parse_settings(files);
+  if (has("etcd")) {
+    settings.binary = text("etcd");
+    settings.origins["etcd.binary"] = "--etcd";
+  }
+  if (has("endpoint")) settings.endpoints.clear();
+  for (const std::string& url : all("endpoint")) {
+    const auto endpoint = parse_endpoint(url);
+    if (!endpoint) throw BadInput(fmt::format("--endpoint: {}", expected_endpoint));
+    settings.endpoints.push_back(*endpoint);
+  }
+  return settings;
+}
+
+Pod Invocation::pod() const { return {settings(), text("name", own_host_name()), etcd_arguments}; }
+
+ExitStatus report(const Step& outcome) {
+  const bool done = outcome.action == Action::done;
+  spdlog::log(done ? spdlog::level::info : spdlog::level::err, "{}{}",
+              outcome.action == Action::wait ? "gave up: " : "", outcome.reason);
+  return done ? exit_done : exit_failed;
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,31 @@
+// `leave`: the preStop hook.
+
+#include "cli/command.h"
+#include "core/leaving.h"
+
+namespace entrypoint {
+namespace {
+
+ExitStatus leave(const Invocation& invocation) {
+  const auto deadline = Clock::now() + std::chrono::seconds(invocation.number("timeout", 25, 0, 86400));
+  Pod pod = invocation.pod();
+  const auto next_step = [&] {
+    Facts facts = pod.local_facts();
+    pod.learn_size(facts);
+    pod.observe(facts, {});
+    return decide_leaving(facts);
+  };
+  return report(pod.pursue(next_step, [&] { return Clock::now() < deadline; }));
+}
+
+}  // namespace
+
+Command leave_command() {
+  return {
+      .name = "leave",
+      .summary = "Before a stop: give up the seat if this pod is no longer wanted, else wait until it can be spared",
+      .flags = {{"timeout", "SECONDS", "Give up after this long (default: 25)"}},
+      .main = leave};
+}
+
+}  // namespace entrypoint

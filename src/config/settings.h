@@ -1,0 +1,83 @@
+// The settings of docs/settings.md, typed and checked.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "core/model.h"
+
+namespace entrypoint {
+
+constexpr std::size_t member_limit = 99;
+
+struct TlsSettings {
+  bool enabled = false;
+  std::string cert, key, ca;                 // without `enabled`, empty unless given
+  std::string peer_cert, peer_key, peer_ca;  // all or none
+  bool client_cert_auth = false;
+  std::string client_cert, client_key;  // both or none
+};
+
+struct AuthSettings {
+  std::string user, password_file;  // both or none
+};
+
+// An entry of `members`.
+struct MemberSettings {
+  std::string name;
+  std::string host;
+  int client_port = 0;
+  int server_port = 0;
+};
+
+// A text is empty, and a port zero, where it is unset.
+struct Settings {
+  std::string kubernetes_namespace;
+  std::string cluster_domain = "cluster.local";
+  std::string service = "etcd";
+  int client_port = 2379;
+  int server_port = 2380;
+  int metrics_port = 0;
+  std::string listen_address;
+  std::string token = "cluster";
+  TlsSettings tls;
+  AuthSettings auth;
+
+  std::optional<std::size_t> replicas;
+  std::string statefulset;
+  std::vector<MemberSettings> members;
+  std::vector<std::string> endpoints;
+  Duration founding_wait = std::chrono::seconds(35);
+
+  std::string binary;
+  std::string data_dir;
+  std::map<std::string, std::string> additional_arguments;  // by flag, without dashes
+
+  std::vector<std::string> warnings;
+  std::string files;                           // all that were read, for messages
+  std::map<std::string, std::string> origins;  // by dotted key: the file or flag that gave it
+
+  // Empty with `members`, or without a namespace.
+  std::string service_name() const;
+
+  // Throws BadInput: "<file>: <key>: <problem>".
+  [[noreturn]] void reject(const std::string& key, std::string_view problem) const;
+};
+
+struct SettingsFile {
+  std::string name;
+  std::string text;
+};
+
+constexpr std::size_t settings_size_limit = 1 << 20;
+constexpr int settings_depth_limit = 64;
+
+// Merges the files deeply, in order. Touches nothing outside, and throws BadInput.
+Settings parse_settings(const std::vector<SettingsFile>& files);
+
+// A client URL as `scheme://host:port`, or nothing if it is none.
+std::optional<std::string> parse_endpoint(const std::string& text);
+constexpr std::string_view expected_endpoint = "expected a URL like http://host:2379, without a path or a login";
+
+}  // namespace entrypoint

@@ -1,0 +1,167 @@
+#include "etcd/command_line.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "net/address.h"
+#include "os/errors.h"
+
+namespace entrypoint {
+namespace {
+
+constexpr std::string_view why_refused = "refused, since etcd-entrypoint must decide this itself; remove it";
+
+bool is_refused(std::string_view flag) {
+  return flag == "name" || flag == "listen-peer-urls" || flag == "force-new-cluster" ||
+         flag == "strict-reconfig-check" || flag == "config-file" || flag.starts_with("discovery") ||
+         (flag.starts_with("initial-") && flag != "initial-election-tick-advance");
+}
+
+// As Go reads them: one dash or two, and the value after `=` or in the next argument.
+void note_flags(const std::vector<std::string>& arguments, std::map<std::string, std::string>& flags) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& argument = arguments[i];
+    if (!argument.starts_with('-')) continue;
+    const std::size_t start = argument.starts_with("--") ? 2 : 1;
+    const std::size_t equals = argument.find('=');
+    const std::string flag = argument.substr(start, equals - start);
+    if (is_refused(flag)) throw BadInput(fmt::format("the argument --{}: {}", flag, why_refused));
+    const bool inline_value = equals != std::string::npos;
+    flags[flag] = inline_value ? argument.substr(equals + 1) : i + 1 < arguments.size() ? arguments[i + 1] : "";
+  }
+}
+
+// "ETCD_DATA_DIR" gives "etcd-data-dir".
+std::string dashed(std::string_view variable) {
+  std::string name(variable);
+  std::ranges::transform(name, name.begin(),
+                         [](unsigned char letter) { return letter == '_' ? '-' : std::tolower(letter); });
+  return name;
+}
+
+std::string value_in(const std::vector<std::string>& environment, const std::string& name) {
+  const auto found =
+      std::ranges::find_if(environment, [&](const auto& entry) { return entry.starts_with(name + "="); });
+  return found == environment.end() ? "" : found->substr(name.size() + 1);
+}
+
+std::string choose_listen_address(const Settings& settings, const Identity& self,
+                                  const std::vector<std::string>& addresses) {
+  const std::string& chosen = settings.listen_address;
+  if (!chosen.empty()) return chosen == "0.0.0.0" || chosen == "::" ? "" : chosen;
+  if (self.host == "localhost") return "127.0.0.1";
+  return is_loopback(self.host) || std::ranges::find(addresses, self.host) != addresses.end() ? self.host : "";
+}
+
+}  // namespace
+
+CommandLine::CommandLine(const Settings& settings, const Identity& self, const Surroundings& surroundings)
+    : self_(self.member), listen_address_(choose_listen_address(settings, self, surroundings.addresses)) {
+  for (const auto& [flag, value] : settings.additional_arguments) {
+    if (is_refused(flag)) settings.reject("etcd.additional_arguments." + flag, why_refused);
+    user_arguments_.push_back(fmt::format("--{}={}", flag, value));
+  }
+  user_arguments_.insert(user_arguments_.end(), surroundings.arguments.begin(), surroundings.arguments.end());
+  note_flags(user_arguments_, user_flags_);
+
+  const auto given = [&](const std::string& flag, const std::string& otherwise) {
+    return user_flags_.contains(flag) ? user_flags_[flag] : otherwise;
+  };
+  const std::string inherited = value_in(surroundings.environment, "ETCD_DATA_DIR");
+  data_dir_ = given("data-dir", settings.data_dir.empty() ? inherited : settings.data_dir);
+  if (data_dir_.empty()) data_dir_ = self_.name + ".etcd";
+  wal_dir_ = given("wal-dir", value_in(surroundings.environment, "ETCD_WAL_DIR"));
+
+  add("name", self_.name);
+  if (data_dir_ != inherited) add("data-dir", data_dir_);
+  add_urls(settings, self, surroundings.addresses);
+  if (settings.tls.enabled) add_tls(settings.tls);
+  filter_environment(surroundings.environment);
+}
+
+void CommandLine::add(const std::string& flag, const std::string& value) {
+  if (!user_flags_.contains(flag)) own_flags_[flag] = value;
+}
+
+void CommandLine::add_urls(const Settings& settings, const Identity& self, const std::vector<std::string>& addresses) {
+  const bool tls = settings.tls.enabled;
+  const std::string address = listen_address_.empty() ? "0.0.0.0" : listen_address_;  // in Go, IPv6 too
+  std::vector<std::string> client_urls{make_url(tls, address, self.client_port)};
+  // Members that share loopback would all want the plain port.
+  if (tls && !settings.tls.client_cert_auth && !is_loopback(address)) {
+    if (listen_address_.empty()) {  // the wildcard would take 127.0.0.1 too
+      client_urls.clear();
+      for (const std::string& own : addresses) {
+        if (!is_loopback(own)) client_urls.push_back(make_url(true, own, self.client_port));
+      }
+    }
+    client_urls.push_back(make_url(false, "127.0.0.1", self.client_port));
+  }
+  add("listen-client-urls", fmt::format("{}", fmt::join(client_urls, ",")));
+  add("listen-peer-urls", make_url(tls, address, self.server_port));
+  add("advertise-client-urls", self_.client_url);
+  add("initial-advertise-peer-urls", self_.peer_url);
+  if (settings.metrics_port != 0) add("listen-metrics-urls", make_url(false, address, settings.metrics_port));
+}
+
+void CommandLine::add_tls(const TlsSettings& tls) {
+  add("cert-file", tls.cert);
+  add("key-file", tls.key);
+  if (tls.client_cert_auth) {  // a trusted CA alone makes etcd demand certificates
+    add("client-cert-auth", "true");
+    add("trusted-ca-file", tls.ca);
+  }
+  if (tls.peer_cert.empty()) return add("peer-auto-tls", "true");
+  add("peer-cert-file", tls.peer_cert);
+  add("peer-key-file", tls.peer_key);
+  add("peer-trusted-ca-file", tls.peer_ca);
+  add("peer-client-cert-auth", "true");
+}
+
+void CommandLine::filter_environment(const std::vector<std::string>& environment) {
+  for (const std::string& entry : environment) {
+    const std::string variable = entry.substr(0, entry.find('='));
+    const std::string name = dashed(variable);
+    if (name == "http-proxy" || name == "https-proxy" || name == "all-proxy") continue;
+    const std::string flag = variable.starts_with("ETCD_") ? name.substr(std::string_view("etcd-").size()) : "";
+    // Images set ETCD_VERSION for their own use, and etcd 3.3 and 3.4 take it for --version.
+    if (!flag.empty() &&
+        (is_refused(flag) || flag == "version" || own_flags_.contains(flag) || user_flags_.contains(flag))) {
+      warnings_.push_back(fmt::format("{} is dropped from etcd's environment: it clashes with --{}", variable, flag));
+    } else {
+      environment_.push_back(entry);
+    }
+  }
+}
+
+Program CommandLine::program(const std::string& binary, const Step& step) const {
+  auto flags = own_flags_;
+  if (step.action == Action::found || step.action == Action::start_founder) {
+    flags["initial-cluster"] = initial_cluster(step.ticket.seats);
+    flags["initial-cluster-token"] = step.ticket.token;
+    flags["initial-cluster-state"] = "new";
+  } else if (step.action == Action::start_joiner || step.action == Action::restart) {
+    // Only our own name matters to a joiner. With data all this is ignored, unless the WAL has just vanished.
+    std::vector<Seat> seats{{.name = self_.name, .peer_urls = {self_.peer_url}}};
+    for (const Seat& seat : step.seats) {
+      if (seat.id != step.member) seats.push_back({.name = hex(seat.id), .peer_urls = seat.peer_urls});
+    }
+    flags["initial-cluster"] = initial_cluster(seats);
+    flags["initial-cluster-state"] = "existing";
+  }
+  Program program{.arguments = {binary}, .environment = environment_};
+  for (const auto& [flag, value] : flags) program.arguments.push_back(fmt::format("--{}={}", flag, value));
+  program.arguments.insert(program.arguments.end(), user_arguments_.begin(), user_arguments_.end());
+  return program;
+}
+
+std::string initial_cluster(const std::vector<Seat>& seats) {
+  std::vector<std::string> entries;
+  for (const Seat& seat : seats) {
+    for (const std::string& url : seat.peer_urls) entries.push_back(seat.name + "=" + url);
+  }
+  return fmt::format("{}", fmt::join(entries, ","));
+}
+
+}  // namespace entrypoint

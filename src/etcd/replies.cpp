@@ -1,0 +1,157 @@
+#include "etcd/replies.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+
+#include "etcd/json.h"
+
+namespace entrypoint {
+namespace {
+
+using nlohmann::json;
+
+std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+void require(bool condition) {
+  if (!condition) throw std::runtime_error("garbled");
+}
+
+std::vector<std::string> urls_at(const json& member, const char* key) {
+  if (member.value(key, json()).is_null()) return {};
+  std::vector<std::string> urls = member.at(key);
+  for (const std::string& url : urls) {
+    // They go into requests, and into etcd's comma-separated --initial-cluster.
+    require(url.find("://") != std::string::npos && url.find_first_of(", @") == std::string::npos &&
+            printable(url) == url);
+  }
+  return urls;
+}
+
+// v3 has a decimal "ID"; "id" is hex in v2, and a bare number on the peer port.
+Seat seat_of(const json& member) {
+  const bool v2 = member.contains("id") && member.at("id").is_string();
+  Seat seat{.id = v2 ? parse_hex_id(member.at("id").get<std::string>()).value()
+                     : number_at(member, member.contains("id") ? "id" : "ID"),
+            .name = printable(member.value("name", "")),
+            .peer_urls = urls_at(member, "peerURLs"),
+            .client_urls = urls_at(member, "clientURLs"),
+            .learner = member.value("isLearner", false)};
+  require(seat.id != 0 && !seat.peer_urls.empty());
+  return seat;
+}
+
+std::vector<Seat> seats_of(const json& members) {
+  constexpr std::size_t most = 255;  // each seat is a peer to ask
+  require(members.is_array() && members.size() <= most);
+  std::vector<Seat> seats;
+  for (const json& member : members) seats.push_back(seat_of(member));
+  return seats;
+}
+
+MemberReply reply_of(const json& reply, std::vector<Seat> seats) {
+  const json header = reply.value("header", json::object());
+  return {number_at(header, "cluster_id"), number_at(header, "member_id"), std::move(seats)};
+}
+
+}  // namespace
+
+json parse_shallow(std::string_view text) {
+  constexpr int deepest = 32;
+  return json::parse(text, [](int depth, json::parse_event_t, json&) {
+    require(depth <= deepest);
+    return true;
+  });
+}
+
+std::uint64_t number_at(const json& object, const char* key) {
+  const json value = object.value(key, json(0U));
+  return value.is_number_unsigned() ? value.get<std::uint64_t>() : parse_number(value.get<std::string>(), 10).value();
+}
+
+std::optional<Id> parse_hex_id(std::string_view text) {
+  const auto id = parse_number(text, 16);
+  return id == 0U ? std::nullopt : id;
+}
+
+std::optional<Version> parse_version(std::string_view text) {
+  Version version;
+  // NOLINTNEXTLINE(cert-err34-c): three digits cannot overflow
+  const int fields =
+      std::sscanf(std::string(text).c_str(), "%3d.%3d.%3d", &version.major, &version.minor, &version.patch);
+  return fields == 3 && version.major > 0 ? std::optional(version) : std::nullopt;
+}
+
+std::optional<Versions> parse_versions(std::string_view body) {
+  return read_json(body, [](const json& reply) {
+    return Versions{parse_version(reply.value("etcdserver", "")).value(),
+                    parse_version(reply.value("etcdcluster", "")).value_or(Version{})};
+  });
+}
+
+std::optional<std::vector<Seat>> parse_peer_list(std::string_view body) {
+  return read_json(body, [](const json& reply) { return reply.is_null() ? std::vector<Seat>() : seats_of(reply); });
+}
+
+std::optional<MemberReply> parse_member_list(std::string_view body) {
+  return read_json(body, [](const json& reply) { return reply_of(reply, seats_of(reply.at("members"))); });
+}
+
+std::optional<MemberReply> parse_added_member(std::string_view body) {
+  return read_json(body, [](const json& reply) { return reply_of(reply, {seat_of(reply.value("member", reply))}); });
+}
+
+std::optional<Status> parse_status(std::string_view body) {
+  return read_json(body, [](const json& reply) {
+    const json& header = reply.at("header");
+    const Status status{.cluster_id = number_at(header, "cluster_id"),
+                        .member_id = number_at(header, "member_id"),
+                        .leader = number_at(reply, "leader"),
+                        .term = number_at(reply, "raftTerm"),
+                        .index = number_at(reply, "raftIndex")};
+    require(status.member_id != 0);
+    return status;
+  });
+}
+
+std::string health_problem(std::string_view body) {
+  const auto problem = read_json(body, [](const json& reply) -> std::string {
+    if (reply.at("health") == "true" || reply.at("health") == true) return "";  // a boolean in 3.3.0
+    const std::string reason = printable(reply.value("reason", ""));
+    return reason.empty() ? "unhealthy" : reason;
+  });
+  return problem.value_or("a garbled reply to /health");
+}
+
+std::optional<std::string> parse_token(std::string_view body) {
+  return read_json(body, [](const json& reply) {
+    std::string token = reply.at("token");
+    require(std::ranges::all_of(token, [](char letter) { return letter > ' '; }));  // it goes into a header
+    return token;
+  });
+}
+
+std::string parse_error(long status, std::string_view body) {
+  const auto text = read_json(body, [](const json& reply) -> std::string {
+    const json error = reply.value("error", reply);
+    return error.is_string() ? error : error.at("message");
+  });
+  const std::string line = printable(text.value_or(std::string(body.substr(0, body.find('\n')))));
+  return line.empty() ? fmt::format("HTTP status {}", status) : line;
+}
+
+std::string printable(std::string_view text) {
+  constexpr std::size_t longest = 300;
+  std::string line(text.substr(0, longest));
+  std::ranges::replace_if(
+      line, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return line;
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,91 @@
+#include "etcd/ticket.h"
+
+#include <endian.h>
+#include <fmt/format.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <cstring>
+#include <set>
+
+#include "etcd/json.h"
+#include "etcd/replies.h"
+
+namespace entrypoint {
+namespace {
+
+using nlohmann::json;
+
+constexpr int ticket_format = 1;
+constexpr long beacon_status = 503;
+
+Id id_of(std::string_view bytes) {
+  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
+  SHA1(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  Id id = 0;
+  std::memcpy(&id, digest.data(), sizeof id);
+  return be64toh(id);
+}
+
+}  // namespace
+
+Ticket with_founding_ids(Ticket ticket) {
+  std::set<Id> ids;
+  for (Seat& seat : ticket.seats) ids.insert(seat.id = id_of(seat.peer_urls.at(0) + ticket.token));
+  std::string bytes;
+  for (const Id id : ids) {
+    const Id big_endian = htobe64(id);
+    bytes.append(reinterpret_cast<const char*>(&big_endian), sizeof big_endian);
+  }
+  ticket.cluster_id = id_of(bytes);
+  return ticket;
+}
+
+std::string encode_ticket(const Ticket& ticket) {
+  json seats = json::array();
+  for (const Seat& seat : ticket.seats) {
+    seats.push_back({{"id", hex(seat.id)}, {"name", seat.name}, {"peer_url", seat.peer_urls.at(0)}});
+  }
+  const json document{{"format", ticket_format},
+                      {"cluster_id", hex(ticket.cluster_id)},
+                      {"seats", seats},
+                      {"token", ticket.token},
+                      {"nonces", ticket.nonces}};
+  return document.dump(-1, ' ', /*ensure_ascii=*/true);
+}
+
+std::optional<Ticket> parse_ticket(std::string_view text) {
+  return read_json(text, [](const json& document) {
+    Ticket ticket{.cluster_id = parse_hex_id(document.value("cluster_id", "")).value(),
+                  .token = document.at("token"),
+                  .nonces = document.at("nonces")};
+    for (const json& seat : document.at("seats")) {
+      ticket.seats.push_back({.id = parse_hex_id(seat.value("id", "")).value(),
+                              .name = seat.at("name"),
+                              .peer_urls = {seat.at("peer_url").get<std::string>()}});
+    }
+    const bool sound =
+        ticket.founding() ? !ticket.seats.empty() && with_founding_ids(ticket) == ticket : ticket.seats.size() == 1;
+    if (document.at("format") != ticket_format || !sound) throw std::runtime_error("not a ticket");
+    return ticket;
+  });
+}
+
+std::string encode_beacon(const Beacon& beacon) {
+  return fmt::format(
+      "HTTP/1.1 {} Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n"
+      "Entrypoint-Name: {}\r\nEntrypoint-Nonce: {}\r\n{}\r\n",
+      beacon_status, beacon.name, beacon.nonce,
+      beacon.ticket ? "Entrypoint-Ticket: " + encode_ticket(*beacon.ticket) + "\r\n" : "");
+}
+
+std::optional<Beacon> parse_beacon(const HttpReply& reply) {
+  Beacon beacon{.name = printable(reply.header("entrypoint-name")),
+                .nonce = printable(reply.header("entrypoint-nonce"))};
+  if (reply.status != beacon_status || beacon.name.empty() || beacon.nonce.empty()) return std::nullopt;
+  if (const std::string ticket = reply.header("entrypoint-ticket"); !ticket.empty())
+    beacon.ticket = parse_ticket(ticket);
+  return beacon;
+}
+
+}  // namespace entrypoint

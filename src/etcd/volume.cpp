@@ -1,0 +1,145 @@
+#include "etcd/volume.h"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "etcd/ticket.h"
+#include "etcd/wal.h"
+#include "os/errors.h"
+
+namespace entrypoint {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t own_file_limit = 1 << 20;
+constexpr const char* first_wal_file = "0000000000000000-0000000000000000.wal";
+constexpr const char* request_file = "entrypoint.request";
+constexpr const char* lock_file = "entrypoint.lock";
+
+// The lock file's bytes.
+enum Byte : off_t { in_use = 0, is_etcd = 1 };
+
+flock lock_of(Byte byte, short type) { return {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1}; }
+
+int set_lock(const Descriptor& file, Byte byte, short type) {
+  flock lock = lock_of(byte, type);
+  return ::fcntl(file.get(), F_SETLK, &lock);
+}
+
+Path without_final_slash(const Path& path) { return (path / "").lexically_normal().parent_path(); }
+
+bool holds_anything(const Path& path) { return fs::exists(path) && !fs::is_empty(path); }
+
+// Empty if there is no such file.
+std::string read_own_file(const Path& path) { return fs::exists(path) ? read_file(path, own_file_limit) : ""; }
+
+std::string write_problem_at(Path directory) {
+  std::error_code ignored;
+  directory = fs::absolute(directory);
+  while (!fs::exists(directory, ignored)) directory = directory.parent_path();
+  if (!fs::is_directory(directory)) return directory.string() + " is not a directory";
+  if (::access(directory.c_str(), R_OK | W_OK | X_OK) == 0) return {};
+  return directory.string() + ": " + std::generic_category().message(errno);
+}
+
+}  // namespace
+
+Volume::Volume(const Path& data_dir, const Path& wal_dir)
+    : data_dir_(without_final_slash(data_dir)),
+      wal_dir_(wal_dir.empty() ? data_dir_ / "member" / "wal" : without_final_slash(wal_dir)) {}
+
+Disk Volume::read_content() const {
+  Path oldest;
+  if (fs::exists(wal_dir_)) {
+    for (const Path& file : std::vector<Path>(fs::directory_iterator(wal_dir_), {})) {
+      if (file.extension() == ".wal" && (oldest.empty() || file < oldest)) oldest = file;
+    }
+  }
+  if (oldest.empty()) {
+    const bool leftovers = holds_anything(wal_dir_) || holds_anything(snap_dir()) || fs::exists(beside_wal(".tmp"));
+    return {.content = leftovers ? Content::leftovers : Content::nothing};
+  }
+  std::ifstream file(oldest, std::ios::binary);
+  Disk disk = file ? read_wal_head(file, oldest.filename() == first_wal_file)
+                   : Disk{.content = Content::unreadable, .problem = std::generic_category().message(errno)};
+  if (disk.content == Content::unreadable) disk.problem = oldest.string() + ": " + disk.problem;
+  return disk;
+}
+
+Disk Volume::read() const {
+  Disk disk;
+  try {
+    disk = read_content();
+    if (read_own_file(wal_dir_ / request_file) == "rejoin") disk.request = Request::rejoin;
+    if (const std::string text = read_own_file(beside_wal(".ticket")); !text.empty()) disk.ticket = parse_ticket(text);
+  } catch (const std::runtime_error& error) {
+    disk.content = Content::unreadable;
+    disk.problem = error.what();
+  }
+  return disk;
+}
+
+std::string Volume::write_problem() const {
+  for (const Path& directory : {data_dir_, snap_dir(), wal_dir_, fs::absolute(wal_dir_).parent_path()}) {
+    if (std::string problem = write_problem_at(directory); !problem.empty()) return problem;
+  }
+  return {};
+}
+
+void Volume::store_ticket(const Ticket& ticket) const {
+  make_directories(wal_dir_.parent_path());
+  write_durably(beside_wal(".ticket"), encode_ticket(ticket) + "\n");
+}
+
+void Volume::spend_ticket() const { remove_durably(beside_wal(".ticket")); }
+
+void Volume::store_request(Request /*request*/) const { write_durably(wal_dir_ / request_file, "rejoin"); }
+
+Path Volume::set_aside() const {
+  // First, or a crash would leave a blank disk with the ticket of a seat that has voted.
+  if (!read().blank()) spend_ticket();
+
+  const std::string time = fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(std::time(nullptr)));
+  Path target = data_dir_ / "set-aside" / time;
+  for (int repeat = 2; fs::exists(target); ++repeat) target.replace_filename(fmt::format("{}-{}", time, repeat));
+  make_directories(target / "member");
+
+  // The WAL goes first: a database without a WAL is a leftover, while etcd would start on a WAL without a database.
+  for (const Path& part : {wal_dir_, snap_dir(), beside_wal(".tmp")}) {
+    if (!fs::exists(part)) continue;
+    const bool at_home = part.parent_path() == snap_dir().parent_path();  // else perhaps on another file system
+    rename_durably(part, at_home ? target / "member" / part.filename()
+                                 : Path(part.string() + ".set-aside-" + target.filename().string()));
+  }
+  return target;
+}
+
+VolumeLock::VolumeLock(const Volume& volume) {
+  make_directories(volume.data_dir());
+  file_ = open_file(volume.data_dir() / lock_file, O_RDWR | O_CREAT);
+  if (set_lock(file_, in_use, F_WRLCK) == 0) return;
+  if (errno != EAGAIN && errno != EACCES) checked(-1, "cannot lock " + volume.data_dir().string());
+  throw std::runtime_error(fmt::format("another process uses {}; stop it, or give this member a directory of its own",
+                                       volume.data_dir().string()));
+}
+
+void VolumeLock::mark_as_etcd() {
+  checked(set_lock(file_, is_etcd, F_WRLCK), "cannot lock the data directory");
+  ::fcntl(file_.get(), F_SETFD, 0);  // closing it at the exec would release the lock
+}
+
+void VolumeLock::unmark() { set_lock(file_, is_etcd, F_UNLCK); }
+
+std::optional<pid_t> etcd_process(const Volume& volume) {
+  const Path path = volume.data_dir() / lock_file;
+  if (!fs::exists(path)) return std::nullopt;
+  flock lock = lock_of(is_etcd, F_WRLCK);
+  checked(::fcntl(open_file(path, O_RDONLY).get(), F_GETLK, &lock), "cannot test " + path.string());
+  return lock.l_type == F_UNLCK ? std::nullopt : std::optional(lock.l_pid);
+}
+
+}  // namespace entrypoint

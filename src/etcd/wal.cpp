@@ -1,0 +1,117 @@
+#include "etcd/wal.h"
+
+#include <endian.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace entrypoint {
+namespace {
+
+enum RecordType : std::uint64_t { metadata = 1, entry = 2, state = 3, checksum = 4, snapshot = 5 };
+
+// Protobuf's numbered fields, as far as they are whole. A WAL's are all numbers, but for one run of bytes.
+struct Message {
+  std::map<std::uint64_t, std::uint64_t> numbers;
+  std::string bytes;
+};
+
+void require(bool condition, const char* problem) {
+  if (!condition) throw std::runtime_error(problem);
+}
+
+std::uint64_t take_varint(std::string_view& bytes) {
+  std::uint64_t number = 0;
+  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(bytes.front());
+    bytes.remove_prefix(1);
+    number |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return number;
+  }
+  throw std::runtime_error("a record is garbled");
+}
+
+Message decode(std::string_view bytes) {
+  Message message;
+  while (!bytes.empty()) {
+    const std::uint64_t tag = take_varint(bytes);
+    const std::uint64_t value = take_varint(bytes);
+    if (tag % 8 == 0) {
+      message.numbers[tag / 8] = value;
+      continue;
+    }
+    require(tag % 8 == 2, "a record is garbled");
+    message.bytes = bytes.substr(0, value);
+    bytes.remove_prefix(message.bytes.size());
+  }
+  return message;
+}
+
+std::uint32_t crc32c(std::uint64_t previous, std::string_view bytes) {
+  auto crc = ~static_cast<std::uint32_t>(previous);
+  for (const unsigned char byte : bytes) {
+    crc ^= byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ (0x82F63B78U * (crc & 1U));
+  }
+  return ~crc;
+}
+
+// A record has its type in field 1, a running CRC in 2 and its data in 3. Nothing at the log's end.
+// Of a long record only the start is read, which leaves the stream inside it.
+std::optional<Message> next_record(std::istream& file) {
+  constexpr std::uint64_t longest = 512;
+  std::uint64_t frame = 0;
+  file.read(reinterpret_cast<char*>(&frame), sizeof frame);
+  frame = le64toh(frame);
+  if (frame == 0) return std::nullopt;
+  std::string bytes(std::min(frame & ((std::uint64_t{1} << 56U) - 1), longest), '\0');
+  require(file.read(bytes.data(), std::ssize(bytes)).good(), "it ends inside a record");
+  if ((frame >> 63U) != 0) file.ignore(static_cast<std::streamsize>((frame >> 56U) & 7U));
+  return decode(bytes);
+}
+
+Message expect(std::istream& file, RecordType type) {
+  auto record = next_record(file);
+  require(record && record->numbers[1] == type, "it does not start as a WAL does");
+  return *record;
+}
+
+bool only_zeros_remain(std::istream& file) {
+  const std::string zeros(1 << 16, '\0');
+  std::string block = zeros;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    if (block != zeros) return false;
+  }
+  return !file.bad();
+}
+
+Disk read_head(std::istream& file, bool is_first_file) {
+  const std::uint64_t crc = expect(file, checksum).numbers[2];
+  Message head = expect(file, metadata);
+  require(crc32c(crc, head.bytes) == head.numbers[2], "its IDs fail their checksum");
+  Message ids = decode(head.bytes);
+  Disk data{.content = Content::data, .member_id = ids.numbers[1], .cluster_id = ids.numbers[2]};
+  require(data.member_id != 0 && data.cluster_id != 0, "it has no IDs");
+  if (!is_first_file) return data;
+
+  if (decode(expect(file, snapshot).bytes).numbers[1] > 0) return data;
+  if (auto record = next_record(file)) {
+    const std::uint64_t type = record->numbers[1];
+    require(type == entry || type == state || type == snapshot, "a record is garbled");
+    return data;
+  }
+  require(only_zeros_remain(file), "it has a hole");
+  return {.content = Content::leftovers};
+}
+
+}  // namespace
+
+Disk read_wal_head(std::istream& file, bool is_first_file) {
+  try {
+    return read_head(file, is_first_file);
+  } catch (const std::runtime_error& error) {
+    return {.content = Content::unreadable, .problem = error.what()};
+  }
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,73 @@
+// HTTP requests, many at once under one deadline. No proxy is used, and no redirect is followed.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "net/address.h"
+
+namespace entrypoint {
+
+constexpr std::size_t reply_limit = 4 << 20;
+
+struct Tls {
+  enum class Verify { nothing, issuer, issuer_and_name };
+  Verify verify = Verify::issuer_and_name;
+  std::string ca;    // empty: the system's
+  std::string cert;  // ours, if any
+  std::string key;
+  std::string alias;  // a second name that the server's certificate may bear instead of the URL's
+};
+
+struct HttpRequest {
+  std::string method = "GET";
+  std::string url;
+  std::vector<std::string> headers;  // "Name: value"
+  std::string body;
+  Tls tls;
+  std::string user;  // for basic auth
+  std::string password;
+};
+
+struct HttpReply {
+  enum class Failure { none, unresolved, refused, other };
+  Failure failure = Failure::none;
+  std::string error;  // with a failure; the same text each time that it recurs
+  long status = 0;
+  std::map<std::string, std::string> headers;  // by lower-case name
+  std::string body;
+
+  bool ok() const { return status / 100 == 2; }
+  // Empty if absent.
+  std::string header(const std::string& name) const;
+};
+
+inline HttpReply unanswered() { return {.failure = HttpReply::Failure::other, .error = "no answer in time"}; }
+
+// Callbacks run inside run(), on its thread, and may add to the batch. They are not called for what is unanswered
+// at its end. Nothing is cached from one batch to the next, since pods change their addresses.
+class Batch {
+ public:
+  explicit Batch(std::chrono::milliseconds deadline);
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch();
+
+  void send(HttpRequest request, std::function<void(const HttpReply&)> then);
+  void resolve(const std::string& name, std::function<void(const Lookup&)> then);
+
+  // Until all is answered, the deadline has passed, or `enough` has held for `grace`.
+  void run(const std::function<bool()>& enough = {}, std::chrono::milliseconds grace = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+HttpReply fetch(HttpRequest request, std::chrono::milliseconds deadline);
+
+}  // namespace entrypoint

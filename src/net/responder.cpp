@@ -1,0 +1,131 @@
+#include "net/responder.h"
+
+#include <fmt/format.h>
+#include <netdb.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <list>
+#include <vector>
+
+#include "net/address.h"
+#include "os/errors.h"
+#include "os/waiter.h"
+
+namespace entrypoint {
+namespace {
+
+constexpr std::size_t connection_limit = 256;
+constexpr std::chrono::milliseconds connection_lifetime{2000};
+
+// As Go does for etcd, the IPv6 wildcard takes IPv4 too.
+std::string wildcard() { return Descriptor(::socket(AF_INET6, SOCK_STREAM, 0)).get() >= 0 ? "::" : "0.0.0.0"; }
+
+Descriptor listen_on(const std::string& address, int port) {
+  const std::string what = "cannot listen on " + host_and_port(address, port);
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+  addrinfo* entry = nullptr;
+  if (::getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &entry) != 0) throw std::runtime_error(what);
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(entry, ::freeaddrinfo);
+
+  Descriptor listener(checked(::socket(entry->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), what));
+  const int on = 1;
+  const int off = 0;
+  ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  ::setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
+  checked(::bind(listener.get(), entry->ai_addr, entry->ai_addrlen), what);
+  checked(::listen(listener.get(), SOMAXCONN), what);
+  return listener;
+}
+
+void require(int result, const std::string& file, const char* expected) {
+  if (result == 1) return;
+  const char* reason = ERR_reason_error_string(ERR_get_error());
+  throw BadInput(fmt::format("{}: expected {} ({})", file, expected, reason == nullptr ? "unreadable" : reason));
+}
+
+}  // namespace
+
+TlsIdentity load_identity(const std::string& cert, const std::string& key) {
+  TlsIdentity context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return 0; });  // never prompt
+  SSL_CTX_set_num_tickets(context.get(), 0);
+  require(SSL_CTX_use_certificate_chain_file(context.get(), cert.c_str()), cert, "a PEM certificate");
+  require(SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM), key, "the certificate's PEM key");
+  require(SSL_CTX_check_private_key(context.get()), key, "the certificate's PEM key");
+  return context;
+}
+
+void check_authority(const std::string& ca) {
+  const std::unique_ptr<X509_STORE, void (*)(X509_STORE*)> store(X509_STORE_new(), X509_STORE_free);
+  require(X509_STORE_load_file(store.get(), ca.c_str()), ca, "PEM certificates");
+}
+
+struct Responder::Connection {
+  Descriptor socket;
+  std::unique_ptr<BIO, void (*)(BIO*)> stream{nullptr, BIO_free_all};  // null once it has its reply
+  Clock::time_point expiry = Clock::now() + connection_lifetime;
+};
+
+Responder::Responder(const std::string& address, int port, TlsIdentity identity, std::string reply)
+    : listener_(listen_on(address.empty() ? wildcard() : address, port)),
+      stop_(checked(::eventfd(0, EFD_CLOEXEC), "eventfd")),
+      identity_(std::move(identity)),
+      reply_(std::move(reply)),
+      thread_([this] { serve(); }) {}
+
+Responder::~Responder() {
+  ::eventfd_write(stop_.get(), 1);
+  thread_.join();
+}
+
+void Responder::set_reply(std::string reply) {
+  const std::scoped_lock lock(mutex_);
+  reply_ = std::move(reply);
+}
+
+void Responder::serve() {
+  std::list<Connection> connections;
+  while (true) {
+    std::vector<pollfd> watched{{stop_.get(), POLLIN}, {listener_.get(), POLLIN}};
+    for (const Connection& connection : connections) watched.push_back({connection.socket.get(), POLLIN});
+    ::poll(watched.data(), watched.size(), connections.empty() ? -1 : static_cast<int>(connection_lifetime.count()));
+    if (watched[0].revents != 0) return;
+
+    auto event = watched.begin() + 2;
+    connections.remove_if([&](Connection& connection) {
+      const bool readable = (event++)->revents != 0;
+      return Clock::now() > connection.expiry || (readable && !advance(connection));
+    });
+    if (watched[1].revents == 0) continue;
+    Connection accepted{.socket =
+                            Descriptor(::accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC))};
+    if (accepted.socket.get() < 0) continue;
+    BIO* socket = BIO_new_socket(accepted.socket.get(), BIO_NOCLOSE);
+    accepted.stream.reset(identity_ ? BIO_push(BIO_new_ssl(identity_.get(), 0), socket) : socket);
+    if (connections.size() == connection_limit) connections.pop_front();
+    connections.push_back(std::move(accepted));
+  }
+}
+
+// Replies to the first bytes, then drains the rest: closing on unread data sends a reset, which can discard the reply.
+// Returns whether the connection stays open.
+bool Responder::advance(Connection& connection) {
+  std::array<char, 16384> ignored{};
+  if (!connection.stream) return ::recv(connection.socket.get(), ignored.data(), ignored.size(), 0) > 0;
+  ERR_clear_error();
+  if (BIO_read(connection.stream.get(), ignored.data(), ignored.size()) <= 0) {
+    return BIO_should_retry(connection.stream.get()) != 0;
+  }
+  const std::scoped_lock lock(mutex_);
+  BIO_write(connection.stream.get(), reply_.data(), static_cast<int>(reply_.size()));
+  connection.stream.reset();
+  ::shutdown(connection.socket.get(), SHUT_WR);
+  return true;
+}
+
+}  // namespace entrypoint

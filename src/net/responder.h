@@ -1,0 +1,46 @@
+// Holds a port, and gives every connection the same reply.
+#pragma once
+
+#include <openssl/types.h>
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "os/files.h"
+
+namespace entrypoint {
+
+using TlsIdentity = std::shared_ptr<SSL_CTX>;
+
+// Throws BadInput unless the files are a PEM certificate and its key.
+TlsIdentity load_identity(const std::string& cert, const std::string& key);
+// Throws BadInput unless the file holds PEM certificates.
+void check_authority(const std::string& ca);
+
+// Parses nothing. Serves on a thread of its own, so that a look in progress delays no one.
+class Responder {
+ public:
+  // An empty address means all. With an identity it speaks TLS. Throws if the port cannot be had.
+  Responder(const std::string& address, int port, TlsIdentity identity, std::string reply);
+  Responder(const Responder&) = delete;
+  Responder& operator=(const Responder&) = delete;
+  ~Responder();
+
+  void set_reply(std::string reply);
+
+ private:
+  struct Connection;
+  void serve();
+  bool advance(Connection& connection);
+
+  Descriptor listener_;
+  Descriptor stop_;
+  TlsIdentity identity_;
+  std::mutex mutex_;
+  std::string reply_;
+  std::thread thread_;
+};
+
+}  // namespace entrypoint

@@ -1,0 +1,108 @@
+#include "net/transfer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <stdexcept>
+
+namespace entrypoint {
+namespace {
+
+template <typename List>
+void append(List& list, const std::string& text) {
+  list.reset(curl_slist_append(list.release(), text.c_str()));
+}
+
+}  // namespace
+
+Transfer::Transfer(HttpRequest request, bool under_alias) : request_(std::move(request)), under_alias_(under_alias) {
+  if (!handle_) throw std::runtime_error("cannot start libcurl");
+  curl_easy_setopt(handle(), CURLOPT_URL, request_.url.c_str());
+  curl_easy_setopt(handle(), CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+  curl_easy_setopt(handle(), CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
+  curl_easy_setopt(handle(), CURLOPT_PROXY, "");
+  curl_easy_setopt(handle(), CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle(), CURLOPT_QUICK_EXIT, 1L);  // or a stuck resolver outlasts the deadline
+  curl_easy_setopt(handle(), CURLOPT_ERRORBUFFER, error_.data());
+  curl_easy_setopt(handle(), CURLOPT_HEADERFUNCTION, take_header);
+  curl_easy_setopt(handle(), CURLOPT_HEADERDATA, this);
+  curl_easy_setopt(handle(), CURLOPT_WRITEFUNCTION, take_body);
+  curl_easy_setopt(handle(), CURLOPT_WRITEDATA, this);
+  for (const std::string& header : request_.headers) append(headers_, header);
+  curl_easy_setopt(handle(), CURLOPT_HTTPHEADER, headers_.get());
+  if (!request_.body.empty()) curl_easy_setopt(handle(), CURLOPT_POSTFIELDS, request_.body.c_str());
+  if (!request_.user.empty()) {
+    curl_easy_setopt(handle(), CURLOPT_USERNAME, request_.user.c_str());
+    curl_easy_setopt(handle(), CURLOPT_PASSWORD, request_.password.c_str());
+  }
+  set_tls();
+  if (under_alias_) connect_under_alias();
+}
+
+void Transfer::set_tls() {
+  const Tls& tls = request_.tls;
+  curl_easy_setopt(handle(), CURLOPT_SSL_VERIFYPEER, tls.verify == Tls::Verify::nothing ? 0L : 1L);
+  curl_easy_setopt(handle(), CURLOPT_SSL_VERIFYHOST, tls.verify == Tls::Verify::issuer_and_name ? 2L : 0L);
+  if (!tls.ca.empty()) {
+    curl_easy_setopt(handle(), CURLOPT_CAINFO, tls.ca.c_str());
+    curl_easy_setopt(handle(), CURLOPT_CAPATH, nullptr);
+  }
+  if (!tls.cert.empty()) {
+    curl_easy_setopt(handle(), CURLOPT_SSLCERT, tls.cert.c_str());
+    curl_easy_setopt(handle(), CURLOPT_SSLKEY, tls.key.c_str());
+  }
+}
+
+void Transfer::connect_under_alias() {
+  const std::string& url = request_.url;
+  const std::size_t host = url.find("://") + 3;
+  const std::size_t path = std::min(url.find('/', host), url.size());
+  append(connect_to_, "::" + url.substr(host, path - host));
+  curl_easy_setopt(handle(), CURLOPT_CONNECT_TO, connect_to_.get());
+  curl_easy_setopt(handle(), CURLOPT_URL, (url.substr(0, host) + request_.tls.alias + url.substr(path)).c_str());
+}
+
+bool Transfer::needs_alias(CURLcode result) const {
+  return result == CURLE_PEER_FAILED_VERIFICATION && !under_alias_ && !request_.tls.alias.empty();
+}
+
+HttpReply Transfer::finish(CURLcode result) {
+  using enum HttpReply::Failure;
+  if (result == CURLE_OK) {
+    curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &reply_.status);
+    return std::move(reply_);
+  }
+  if (received_ > reply_limit) {
+    return {.failure = other, .error = fmt::format("the reply is larger than the limit of {} bytes", reply_limit)};
+  }
+  if (result == CURLE_COULDNT_RESOLVE_HOST) return {.failure = unresolved, .error = "the name does not resolve"};
+  if (result == CURLE_COULDNT_CONNECT) {  // libcurl's own text for it holds a duration
+    long number = 0;
+    curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &number);
+    return {.failure = number == ECONNREFUSED ? refused : other,
+            .error = std::generic_category().message(static_cast<int>(number))};
+  }
+  const bool detailed = error_.front() != '\0' && result != CURLE_OPERATION_TIMEDOUT;
+  return {.failure = other, .error = detailed ? error_.data() : curl_easy_strerror(result)};
+}
+
+std::size_t Transfer::take_header(char* bytes, std::size_t /*size*/, std::size_t count, Transfer* transfer) {
+  const std::string_view line(bytes, count);
+  if (const auto colon = line.find(':'); colon != std::string_view::npos) {
+    std::string name(line.substr(0, colon));
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    std::string value(line.substr(colon + 1));
+    value.erase(value.find_last_not_of(" \r\n") + 1).erase(0, value.find_first_not_of(' '));
+    transfer->reply_.headers[name] = std::move(value);
+  }
+  return (transfer->received_ += count) > reply_limit ? 0 : count;
+}
+
+std::size_t Transfer::take_body(char* bytes, std::size_t /*size*/, std::size_t count, Transfer* transfer) {
+  transfer->reply_.body.append(bytes, count);
+  return (transfer->received_ += count) > reply_limit ? 0 : count;
+}
+
+}  // namespace entrypoint

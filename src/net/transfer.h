@@ -1,0 +1,44 @@
+// One HTTP request as a libcurl handle, for Batch to run, or for a caller that streams a body.
+#pragma once
+
+#include <curl/curl.h>
+
+#include <array>
+
+#include "net/http.h"
+
+namespace entrypoint {
+
+class Transfer {
+ public:
+  // With `under_alias`, connects to the URL's host but expects the certificate to bear `request.tls.alias`.
+  explicit Transfer(HttpRequest request, bool under_alias = false);
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer() = default;
+
+  CURL* handle() const { return handle_.get(); }
+  const HttpRequest& request() const { return request_; }
+
+  // Whether to try again under the alias, given libcurl's result. Nothing has been sent then.
+  bool needs_alias(CURLcode result) const;
+  HttpReply finish(CURLcode result);
+
+ private:
+  using List = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
+  void set_tls();
+  void connect_under_alias();
+  static std::size_t take_header(char* bytes, std::size_t size, std::size_t count, Transfer* transfer);
+  static std::size_t take_body(char* bytes, std::size_t size, std::size_t count, Transfer* transfer);
+
+  HttpRequest request_;
+  bool under_alias_;
+  HttpReply reply_;
+  std::size_t received_ = 0;
+  std::array<char, CURL_ERROR_SIZE> error_{};
+  List headers_{nullptr, curl_slist_free_all};
+  List connect_to_{nullptr, curl_slist_free_all};
+  std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_easy_init(), curl_easy_cleanup};
+};
+
+}  // namespace entrypoint

@@ -1,0 +1,92 @@
+#include "os/files.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "os/errors.h"
+
+namespace entrypoint {
+namespace {
+
+constexpr std::size_t secret_limit = 65536;
+
+void sync_parent(const Path& path) { sync_to_disk(std::filesystem::absolute(path).parent_path()); }
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+Descriptor open_file(const Path& path, int flags) {
+  return Descriptor(
+      checked(::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR), "cannot open " + path.string()));
+}
+
+std::string read_all(const Descriptor& file, std::size_t limit, const std::string& what) {
+  std::string content;
+  std::array<char, 16384> block{};
+  while (const auto size = checked(::read(file.get(), block.data(), block.size()), "cannot read " + what)) {
+    content.append(block.data(), static_cast<std::size_t>(size));
+    if (content.size() > limit)
+      throw std::runtime_error(fmt::format("{} is larger than the limit of {} bytes", what, limit));
+  }
+  return content;
+}
+
+std::string read_file(const Path& path, std::size_t limit) { return read_all(open_file(path, O_RDONLY), limit, path); }
+
+std::string read_secret(const Path& path) {
+  constexpr std::string_view bom = "\xEF\xBB\xBF";
+  std::string secret = read_file(path, secret_limit);
+  if (secret.starts_with(bom)) secret.erase(0, bom.size());
+  secret.erase(secret.find_last_not_of("\r\n") + 1);
+  return secret;
+}
+
+void write_all(const Descriptor& file, std::string_view content, const std::string& what) {
+  while (!content.empty()) {
+    const auto size = checked(::write(file.get(), content.data(), content.size()), "cannot write " + what);
+    content.remove_prefix(static_cast<std::size_t>(size));
+  }
+}
+
+void write_durably(const Path& path, std::string_view content, std::filesystem::perms mode) {
+  const Path draft = path.string() + ".new";
+  const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+  write_all(file, content, draft);
+  std::filesystem::permissions(draft, mode);
+  checked(::fsync(file.get()), "cannot write " + draft.string());
+  rename_durably(draft, path);
+}
+
+void rename_durably(const Path& from, const Path& to) {
+  std::filesystem::rename(from, to);
+  sync_parent(to);
+  if (from.parent_path() != to.parent_path()) sync_parent(from);
+}
+
+void remove_durably(const Path& path) {
+  if (std::filesystem::remove(path)) sync_parent(path);
+}
+
+void make_directories(const Path& path) {
+  Path partial;
+  for (const Path& part : path) {
+    partial /= part;
+    if (std::filesystem::is_directory(partial)) continue;
+    // Members that share a parent directory may make it at the same moment.
+    if (::mkdir(partial.c_str(), S_IRWXU) < 0 && errno != EEXIST) checked(-1, "cannot create " + partial.string());
+    sync_parent(partial);
+  }
+}
+
+void sync_to_disk(const Path& path) {
+  checked(::fsync(open_file(path, O_RDONLY).get()), "cannot sync " + path.string());
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,54 @@
+// Files whose changes outlive a power cut. Every function throws if it fails.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace entrypoint {
+
+using Path = std::filesystem::path;
+
+// Owns a file descriptor; a negative one is none.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+// With open(2)'s flags. A new file is private to its owner.
+Descriptor open_file(const Path& path, int flags);
+
+// Everything up to the end, which must come within `limit` bytes. `what` names it in errors.
+std::string read_all(const Descriptor& file, std::size_t limit, const std::string& what);
+std::string read_file(const Path& path, std::size_t limit);
+
+// A password or token, without the BOM and line end that an editor adds.
+std::string read_secret(const Path& path);
+
+void write_all(const Descriptor& file, std::string_view content, const std::string& what);
+
+// Readers see the old content or the new, never a part.
+void write_durably(const Path& path, std::string_view content,
+                   std::filesystem::perms mode = std::filesystem::perms::owner_read |
+                                                 std::filesystem::perms::owner_write);
+void rename_durably(const Path& from, const Path& to);
+// A missing file is no failure.
+void remove_durably(const Path& path);
+// With any missing parents, all private to their owner, as etcd wants its own.
+void make_directories(const Path& path);
+// A file's content, or a directory's entries.
+void sync_to_disk(const Path& path);
+
+}  // namespace entrypoint

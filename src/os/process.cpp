@@ -1,0 +1,140 @@
+#include "os/process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <sstream>
+
+#include "os/errors.h"
+
+namespace entrypoint {
+namespace {
+
+constexpr std::size_t output_limit = 1 << 20;
+constexpr int cannot_exec = 127;
+
+// Built before a fork, since the child of a threaded process may not allocate.
+class ExecCall {
+ public:
+  explicit ExecCall(const Program& program)
+      : argv_(pointers(program.arguments)), envp_(pointers(program.environment)) {}
+  int operator()() const { return ::execve(argv_.front(), argv_.data(), envp_.data()); }
+
+ private:
+  static std::vector<char*> pointers(const std::vector<std::string>& texts) {
+    std::vector<char*> result(texts.size() + 1, nullptr);
+    for (std::size_t i = 0; i < texts.size(); ++i) result[i] = const_cast<char*>(texts[i].c_str());
+    return result;
+  }
+  std::vector<char*> argv_;
+  std::vector<char*> envp_;
+};
+
+bool ends_well(pid_t child) {
+  int status = 0;
+  checked(::waitpid(child, &status, 0), "waitpid");
+  return status == 0;
+}
+
+bool is_program(const Path& path) {
+  return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path);
+}
+
+}  // namespace
+
+std::vector<std::string> own_environment() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
+  return variables;
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string own_host_name() {
+  utsname system{};
+  checked(::uname(&system), "uname");
+  return system.nodename;
+}
+
+Path own_binary() {
+  return reinterpret_cast<const char*>(::getauxval(AT_EXECFN));
+}  // NOLINT(performance-no-int-to-ptr)
+
+std::optional<Path> find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return is_program(name) ? std::optional<Path>(name) : std::nullopt;
+  std::istringstream directories(environment_variable("PATH"));
+  for (std::string directory; std::getline(directories, directory, ':');) {
+    if (Path path = Path(directory) / name; is_program(path)) return path;
+  }
+  return std::nullopt;
+}
+
+void end_on_signals() {
+  for (const int number : {SIGTERM, SIGINT}) std::signal(number, [](int received) { ::_exit(128 + received); });
+  std::signal(SIGPIPE, [](int) {});  // unlike SIG_IGN, a handler is not passed on to etcd
+}
+
+void exec(const Program& program) {
+  ExecCall{program}();
+  throw std::system_error(errno, std::generic_category(), "cannot run " + program.arguments.front());
+}
+
+Outcome run_to_end(const Program& program) {
+  const ExecCall call(program);
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  const Descriptor reader(ends[0]);
+  Descriptor writer(ends[1]);
+  const pid_t child = checked(::fork(), "fork");
+  if (child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::dup2(writer.get(), STDOUT_FILENO);
+    ::dup2(writer.get(), STDERR_FILENO);
+    call();
+    ::_exit(cannot_exec);
+  }
+  writer = Descriptor();
+  std::string output = read_all(reader, output_limit, "the output of " + program.arguments.front());
+  return {.succeeded = ends_well(child), .output = std::move(output)};
+}
+
+void spawn_orphan(const Program& program) {
+  const ExecCall call(program);
+  const pid_t child = checked(::fork(), "fork");
+  if (child == 0) {
+    const pid_t orphan = ::fork();
+    if (orphan == 0) call();
+    ::_exit(orphan > 0 ? 0 : cannot_exec);
+  }
+  if (!ends_well(child)) throw std::runtime_error("cannot start " + program.arguments.front());
+}
+
+std::string quoted_command(const std::vector<std::string>& arguments) {
+  std::vector<std::string> words;
+  for (const std::string& argument : arguments) {
+    std::string word;
+    for (const char letter : argument) word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
+    const bool plain = !argument.empty() && argument.find_first_of(" \t\r\n'\"\\$`;&|<>()*?!#~{}") == std::string::npos;
+    words.push_back(plain ? argument : "'" + word + "'");
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string random_word() {
+  std::uint64_t bits = 0;
+  checked(::getentropy(&bits, sizeof bits), "getentropy");
+  return fmt::format("{:016x}", bits);
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,25 @@
+#include "os/waiter.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace entrypoint {
+
+void Waiter::wait(const std::string& reason) {
+  using namespace std::chrono_literals;
+  const auto now = Clock::now();
+  if (reason != reason_) {
+    reason_ = reason;
+    reason_since_ = now;
+  }
+  if (now - quiet_since_ >= (reason == logged_ ? Clock::duration(5min) : 500ms)) {
+    spdlog::info("waiting: {}", reason);
+    logged_ = reason;
+    quiet_since_ = now;
+  }
+  std::this_thread::sleep_for(std::clamp<Clock::duration>((now - reason_since_) / 16, 10ms, 1s));
+}
+
+}  // namespace entrypoint

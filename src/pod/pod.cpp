@@ -1,0 +1,87 @@
+#include "pod/pod.h"
+
+#include <spdlog/spdlog.h>
+
+#include "core/describe.h"
+#include "pod/scale.h"
+
+namespace entrypoint {
+
+Pod::Pod(Settings settings, const std::string& host_name, const std::vector<std::string>& etcd_arguments)
+    : settings_(std::move(settings)),
+      identity_(identify(settings_, host_name)),
+      command_line_(settings_, identity_, {etcd_arguments, own_environment(), own_addresses()}),
+      volume_(command_line_.data_dir(), command_line_.wal_dir()),
+      api_(settings_) {}
+
+Facts Pod::local_facts() const {
+  Facts facts{.self = identity_.member,
+              .nonce = nonce_,
+              .service = settings_.service_name(),
+              .founding_wait = settings_.founding_wait,
+              .sizing = Sizing::known,
+              .disk = volume_.read()};
+  if (!settings_.members.empty()) {
+    facts.wanted = listed_members(settings_);
+  } else if (!settings_.statefulset.empty()) {
+    facts.sizing = Sizing::unanswered;
+  } else if (settings_.replicas) {
+    facts.wanted = pod_members(settings_, identity_.pod_prefix, *settings_.replicas);
+  } else {
+    facts.sizing = Sizing::unset;
+  }
+  return facts;
+}
+
+void Pod::learn_size(Facts& facts) {
+  if (settings_.statefulset.empty()) return;
+  if (Clock::now() >= size_expiry_) {
+    try {
+      size_ = read_scale(settings_);
+      size_problem_.clear();
+    } catch (const std::runtime_error& error) {
+      size_problem_ = error.what();
+    }
+    size_expiry_ = Clock::now() + std::chrono::seconds(1);
+  }
+  facts.size_problem = size_problem_;
+  if (!size_problem_.empty()) return;
+  facts.sizing = Sizing::known;
+  facts.wanted = pod_members(settings_, identity_.pod_prefix, size_);
+}
+
+void Pod::observe(Facts& facts, const Look& look) {
+  survey(facts, settings_, api_, look);
+  stopwatches_.measure(facts, std::chrono::duration_cast<Duration>(Clock::now().time_since_epoch()));
+}
+
+std::string Pod::call(const Step& step) {
+  try {
+    if (step.action == Action::add_learner || step.action == Action::add_voter) {
+      volume_.store_ticket(api_.add_member(step, identity_.member));
+    } else {
+      api_.change_member(step, identity_.member);
+    }
+  } catch (const std::runtime_error& error) {
+    return fmt::format("cannot {} yet: {}{}{}", describe(step), error.what(), step.hint.empty() ? "" : "; ", step.hint);
+  }
+  spdlog::info("{}: {}", describe(step), step.reason);
+  return {};
+}
+
+Step Pod::pursue(const std::function<Step()>& next, const std::function<bool()>& patient) {
+  for (Waiter waiter;;) {
+    Step step = next();
+    if (step.action == Action::done || step.action == Action::refuse) return step;
+    const std::string obstacle = step.action == Action::wait ? step.reason : call(step);
+    if (obstacle.empty()) {
+      waiter.progress();
+    } else if (patient()) {
+      waiter.wait(obstacle);
+    } else {
+      return wait_because(obstacle);
+    }
+  }
+}
+
+}  // namespace entrypoint
