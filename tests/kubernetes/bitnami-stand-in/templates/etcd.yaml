@@ -46,6 +46,7 @@ spec:
   replicas: 3
   serviceName: etcd-headless
   podManagementPolicy: Parallel
+  updateStrategy: {type: RollingUpdate}
   selector: {matchLabels: {{ $labels }}}
   template:
     metadata: {labels: {{ $labels }}}
