@@ -14,12 +14,12 @@ from .wait import TIMEOUT, holds_for, wait_for
 from .writer import Writer
 
 PASSWORD = 'pass "word\\ 7f3a-secret'
-_ETCD_LOG_LINE = re.compile(r'\{"level"|\d{4}-\d\d-\d\d [\d:.]+ [A-Z] \||raft\d{4}/|\[WARNING\]|WARNING: \d{4}/')
+_OWN_LOG_LINE = re.compile(r"\S+ \w+ etcd-entrypoint[ :]")
 
 
 def own_lines(log):
     """A container's log without etcd's lines."""
-    return [line for line in log.splitlines() if not _ETCD_LOG_LINE.match(line)]
+    return [line for line in log.splitlines() if _OWN_LOG_LINE.match(line)]
 
 
 def _scratch():

@@ -101,6 +101,7 @@ class Member:
 
     def bare_command(self, members=None, state="new", token="bare"):
         """etcd with fixed flags and no entrypoint, for start(command=...)."""
+        self.create()
         members = members or self.cluster.members
         settings = merged(merged(self._own_settings(), self.cluster.settings), self.settings)
         return [

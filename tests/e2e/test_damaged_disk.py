@@ -1,0 +1,65 @@
+"""Leftovers are set aside before a blank start; a WAL that cannot be read is never taken for blank."""
+
+import random
+import shutil
+
+import pytest
+
+
+def test_a_database_without_a_wal_is_not_served(loopback, line):
+    cluster = loopback(3).up()
+    member = cluster[1]
+    member.client.put("old/key", "value", timeout=30)
+    member.stop()
+    shutil.rmtree(member.data_dir / "member/wal")
+    cluster.wait(lambda: cluster[0].client.call("kv/deleterange", {"key": "b2xkL2tleQ=="}), "old/key to be deleted")
+    writer = cluster.writer()
+    cluster.up()
+    writer.verify()
+    assert member.client.local_keys("old/") == {}
+    assert [path.name for path in member.set_aside()[0].rglob("db")] == ["db"]
+
+
+@pytest.mark.lines("3.3", "3.5")
+def test_a_wal_directory_with_only_preallocated_space(loopback, line):
+    cluster = loopback(1)
+    wal = cluster[0].data_dir / "member/wal"
+    wal.mkdir(parents=True)
+    (wal / "0.tmp").write_bytes(bytes(4096))
+    cluster.up()
+
+
+def test_a_garbled_ticket_is_no_proof(loopback):
+    cluster = loopback(3).up()
+    member, old_id = cluster[1], cluster[1].member_id()
+    member.kill()
+    member.lose_disk()
+    (member.data_dir / "member").mkdir(parents=True)
+    (member.data_dir / "member/wal.ticket").write_text('{"member_id": ')
+    cluster.up()
+    assert member.member_id() != old_id
+
+
+DAMAGE = {
+    "random": lambda head: random.Random(1).randbytes(len(head)),
+    "zeroed": lambda head: bytes(len(head)),
+    "huge length": lambda head: b"\xff" * 7 + b"\0" + head[8:],
+    "flipped ID": lambda head: head[:0x25] + bytes([head[0x25] ^ 1]) + head[0x26:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_garbled_wal_waits_untouched(loopback, damage):
+    cluster = loopback(1).up()
+    member = cluster[0]
+    member.stop()
+    (wal,) = member.data_dir.glob("member/wal/*.wal")
+    with wal.open("r+b") as file:
+        head = file.read(512)
+        file.seek(0)
+        file.write(DAMAGE[damage](head))
+    before = {path: state for path, state in member.disk().items() if "member/" in path}
+    member.start()
+    cluster.keep_waiting([member], about="rejoin", seconds=1)
+    assert member.beacon() is None
+    assert before.items() <= member.disk().items()

@@ -1,0 +1,63 @@
+"""New pods join a running cluster without costing its quorum."""
+
+import pytest
+
+
+def test_three_to_five_at_once(pods, line):
+    cluster = pods(3).up()
+    ids = cluster.ids()
+    writer = cluster.writer()
+    cluster.resize(5)
+    cluster.up()
+    assert ids < cluster.ids()
+    writer.verify()
+
+
+@pytest.mark.lines("3.3", "3.5")
+def test_one_to_three_at_once(pods, line):
+    cluster = pods(1).up()
+    writer = cluster.writer()
+    cluster.resize(3)
+    cluster.up()
+    writer.verify()
+
+
+@pytest.mark.lines(since="3.4")
+def test_a_joiner_whose_etcd_fails_costs_no_quorum(loopback, line):
+    cluster = loopback(1).up()
+    writer = cluster.writer()
+    cluster.resize(2)
+    assert cluster[1].start("--", "--election-timeout=1").wait() != 0
+    (seat,) = [seat for seat in cluster[0].client.seats() if seat.learner]
+    writer.wait_progress()
+    cluster.up()
+    assert cluster[1].member_id() == seat.id
+    writer.verify()
+
+
+def test_a_second_voter_that_never_started_is_taken_up(loopback, line):
+    cluster = loopback(2)
+    cluster.up_bare([cluster[0]])
+    writer = cluster.writer()
+    seat = cluster.add_seat(cluster[1], cluster[0])
+    cluster.up()
+    assert cluster[1].member_id() == seat
+    writer.verify()
+
+
+def test_a_voter_that_is_down_blocks_the_join_and_is_named(pods):
+    cluster = pods(3).up()
+    ids = cluster.ids()
+    cluster[1].stop()
+    cluster.resize(4)
+    cluster[3].start()
+    cluster.keep_waiting([cluster[3]], about="etcd-1.*remove")
+    assert cluster.ids() == ids
+    cluster.up()
+
+
+def test_a_pod_past_the_wanted_size_waits(pods):
+    cluster = pods(1).up()
+    cluster[1].start()
+    cluster.keep_waiting([cluster[1]], about="wanted|replicas")
+    cluster.wait_whole()
