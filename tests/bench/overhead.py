@@ -1,0 +1,68 @@
+"""What the entrypoint itself costs: before the exec, and while it waits."""
+
+import contextlib
+import json
+import time
+
+from harness import PodCluster
+from measure import Bench, Pod, peak_mebibytes, report, run, wipe
+
+BACKING_OFF = 18  # seconds until a waiting pod looks at its slowest
+
+
+def own_cost(bench: Bench, what: str, pod: Pod, target: str = "", runs: int = 100) -> None:
+    """Of a start with data, with `true` in etcd's place. The pod's etcd must be stopped."""
+    command = pod.command("--etcd", "true")
+    results = pod.dir / "hyperfine.json"
+    options = ["--shell=none", "--warmup=1", f"--runs={bench.runs(runs)}", f"--export-json={results}"]
+    run(pod, ["hyperfine", *options, " ".join(map(str, command)), "true"])
+    whole, stand_in = (result["median"] for result in json.loads(results.read_text())["results"])
+    report(what, f"{1000 * (whole - stand_in):.1f} ms, {peak_mebibytes(pod, command):.1f} MiB", target=target)
+
+
+def own_time(bench: Bench) -> None:
+    for size, tls in [(3, None), (5, None), (9, None), (3, "mutual")]:
+        with bench.cluster(size, tls=tls) as cluster:
+            pod, *peers = cluster.up()
+            pod.stop()
+            what = f"Before the exec, {size} members" + (", mutual TLS" if tls else "")
+            own_cost(bench, what, pod, "≤ 10 ms, 10 MiB" if (size, tls) == (3, None) else "")
+            if not tls:
+                cluster.network.partition([pod], peers[: len(peers) // 2])
+                own_cost(bench, f"{what}, half the peers black-holed", pod, runs=20)
+                cluster.network.partition([pod])
+                own_cost(bench, f"{what}, all peers black-holed", pod, "≤ 1 s", runs=2)
+
+
+def _alone(cluster: PodCluster) -> Pod:
+    cluster[0].start()
+    return cluster[0]
+
+
+def _among_live_members(cluster: PodCluster) -> Pod:
+    """Blank and past the wanted size, on a seat that the leader and a follower keep dialling."""
+    pod = cluster.up()[2]
+    wipe(pod)
+    cluster.resize(2)
+    pod.start()
+    return pod
+
+
+def _cpu_seconds(pod: Pod) -> float:
+    return time.clock_gettime((~pod.process.pid << 3) | 2)  # what clock_getcpuclockid() gives
+
+
+def waiting(bench: Bench) -> None:
+    scenes = {
+        "A waiting pod, alone": (_alone, None),
+        "A waiting pod that live members dial": (_among_live_members, None),
+        "A waiting pod that live members dial, mutual TLS": (_among_live_members, "mutual"),
+    }
+    with contextlib.ExitStack() as stack:
+        pods = {what: scene(stack.enter_context(bench.cluster(3, tls=tls))) for what, (scene, tls) in scenes.items()}
+        time.sleep(BACKING_OFF)
+        before = {what: _cpu_seconds(pod) for what, pod in pods.items()}
+        time.sleep(seconds := bench.runs(20))
+        for what, pod in pods.items():
+            assert pod.beacon(), f"{pod} does not wait\n{pod.log}"
+            report(what, f"{100 * (_cpu_seconds(pod) - before[what]) / seconds:.2f} % of a core", target="< 1 %")

@@ -1,0 +1,40 @@
+"""What must hold once the faults have stopped. Each check raises AssertionError."""
+
+import hashlib
+import json
+import re
+import signal
+from typing import Any
+
+from harness import PodCluster, Writer
+
+TIME_TO_HEAL = 180  # a joiner gives an abandoned learner 60 s, and DNS 40 s
+_CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
+# How raft notices a member that has forgotten entries which it acknowledged.
+_AMNESIA = re.compile(r"tocommit\(\d+\) is out of range.*")
+
+
+def check_all(cluster: PodCluster, writers: list[Writer]) -> None:
+    cluster_id = cluster.wait_whole(timeout=TIME_TO_HEAL, interval=0.5)
+    for writer in writers:
+        writer.verify()
+        assert writer.cluster_ids == {cluster_id}, f"{writer.cluster_ids} took writes, but the cluster is {cluster_id}"
+    cluster.wait(lambda: _have_equal_hashes(cluster), "equal keys, values and revisions", timeout=30, interval=0.5)
+    for pod in cluster.everyone:
+        for number, start in enumerate(pod.starts):
+            assert start.returncode not in _CRASHES, f"start {number} of {pod} crashed with {start.returncode}"
+            found = _AMNESIA.search(start.stderr)
+            assert not found, f"start {number} of {pod} had amnesia: {found[0][:200]}"
+
+
+def _have_equal_hashes(cluster: PodCluster) -> bool:
+    hashes = {pod: _hash(pod) for pod in cluster.members}
+    assert len(set(hashes.values())) == 1, hashes
+    return True
+
+
+def _hash(pod: Any) -> str:
+    """Of the member's own copy. etcd's HashKV cannot be reached through the JSON gateway of most releases."""
+    everything = pod.client.call("kv/range", {"key": "AA==", "range_end": "AA==", "serializable": True}, timeout=20)
+    state = [everything["header"]["revision"], everything["kvs"]]
+    return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,171 @@
+"""The faults. Each is a generator that yields the seconds to let pass, so that others overlap it.
+
+One that ends before its first yield was not possible just then, and does not count.
+"""
+
+import signal
+from collections.abc import Callable, Iterator
+
+from world import Pod, World
+
+Fault = Iterator[float]
+SIZES = (3, 4, 5)
+
+
+def _a_while(world: World) -> float:
+    """From shorter than a heartbeat to several elections."""
+    return world.dice.uniform(0, world.dice.choice([0.3, 3, 8]))
+
+
+def kill(world: World) -> Fault:
+    """The container is killed, and restarts in place."""
+    if pod := world.victim(world.free_pods()):
+        world.note(f"kill {pod}")
+        pod.crash()
+        yield 0
+
+
+def evict(world: World) -> Fault:
+    """The pod ends, with or without warning, and returns on a new address."""
+    if pod := world.victim(world.free_pods()):
+        with world.holding(pod):
+            world.note(f"evict {pod}")
+            if world.dice.random() < 0.5:
+                pod.process.send_signal(signal.SIGTERM)
+                yield world.dice.uniform(0, 0.4)
+            pod.delete()
+            yield _a_while(world)
+            world.start(pod)
+
+
+def wipe(world: World) -> Fault:
+    """The pod returns with a blank disk, and half of the time is killed again in its first moments."""
+    if pod := world.victim([pod for pod in world.free_pods() if world.can_doubt(pod)]):
+        with world.holding(pod):
+            world.note(f"wipe {pod}")
+            world.doubt(pod)
+            pod.delete()
+            pod.lose_disk()
+            yield _a_while(world)
+            world.start(pod)
+            if world.dice.random() < 0.5:
+                yield world.dice.uniform(0, 0.3)
+                world.note(f"kill {pod} as it joins")
+                pod.crash()
+
+
+def blackout(world: World) -> Fault:
+    """Every pod at once. They return one by one."""
+    if pods := world.free_pods():
+        with world.holding(*pods):
+            world.note(f"black out {pods}")
+            for pod in pods:
+                pod.process.send_signal(signal.SIGKILL)
+            for pod in pods:
+                pod.delete()
+            for pod in world.dice.sample(pods, len(pods)):
+                yield world.dice.uniform(0, 1)
+                world.start(pod)
+
+
+def freeze(world: World) -> Fault:
+    if pod := world.victim(world.free_pods()):
+        with world.holding(pod):
+            world.note(f"freeze {pod}")
+            frozen = pod.process
+            frozen.signal_family(signal.SIGSTOP)
+            yield _a_while(world)
+            frozen.signal_family(signal.SIGCONT)
+
+
+def partition(world: World) -> Fault:
+    """One or two pods are cut off from all others, or from only one."""
+    *side, other = world.dice.sample(world.cluster.members, world.dice.choice([2, 2, 3]))
+    cut = (side, world.dice.choice([None, None, [other]]))
+    world.note(f"cut {side} from {cut[1] or 'all others'}")
+    world.cuts.append(cut)
+    world.apply_cuts()
+    yield _a_while(world)
+    world.cuts.remove(cut)
+    world.apply_cuts()
+
+
+def dns(world: World) -> Fault:
+    """DNS refuses, is silent, or gives stale answers."""
+    server = world.cluster.dns
+    if server not in world.held:
+        with world.holding(server):
+            outages = [(server.stop, server.start), (server.silence, server.start), (server.hold, server.release)]
+            begin, end = world.dice.choice(outages)
+            world.note(f"DNS: {begin.__name__}")
+            begin()
+            yield 1 + _a_while(world)
+            end()
+
+
+def _run(pod: Pod, *arguments: str, patience: float) -> Fault:
+    """Run a command beside the pod's etcd, until it ends or is killed for taking too long."""
+    process = pod.spawn(*arguments, sibling=True)
+    for _ in range(int(patience / 0.2)):
+        yield 0.2
+        if not process.running:
+            return
+    process.stop()
+
+
+def remove(world: World) -> Fault:
+    """An operator takes a wanted member out, which then has to return by itself."""
+    if pod := world.victim([pod for pod in world.free_pods() if world.can_doubt(pod)]):
+        with world.holding(pod):
+            world.note(f"remove {pod}")
+            world.doubt(pod)
+            yield from _run(pod, "remove", pod.hostname, patience=8)
+
+
+def _resize(world: World, sizes: list[int]) -> list[Pod]:
+    """Returns the pods that are to come or go, or none if the cluster cannot change its size now."""
+    old = world.cluster.size
+    if not sizes:
+        return []
+    new = world.dice.choice(sizes)
+    pods = [world.cluster[ordinal] for ordinal in range(min(old, new), max(old, new))]
+    if world.held.intersection(["size", *pods]) or not world.can_doubt(*pods):
+        return []
+    world.note(f"scale from {old} to {new}")
+    world.doubt(*pods)
+    world.cluster.resize(new)
+    return pods
+
+
+def grow(world: World) -> Fault:
+    """The new pods find whatever an earlier pod left on their volumes."""
+    if pods := _resize(world, [size for size in SIZES if size > world.cluster.size]):
+        for pod in pods:
+            world.start(pod)
+        yield 0
+
+
+def shrink(world: World) -> Fault:
+    """With the preStop hook, or as if the nodes had died, which leaves the seats to `reconcile`."""
+    if pods := _resize(world, [size for size in SIZES if size < world.cluster.size]):
+        with world.holding("size", *pods):
+            for pod in reversed(pods):
+                if world.dice.random() < 0.7:
+                    yield from _run(pod, "leave", patience=15)
+                pod.delete()
+            yield 0
+
+
+# With how often each is tried.
+FAULTS: dict[Callable[[World], Fault], int] = {
+    kill: 4,
+    evict: 3,
+    wipe: 6,
+    blackout: 1,
+    freeze: 2,
+    partition: 3,
+    dns: 2,
+    remove: 1,
+    grow: 2,
+    shrink: 3,
+}
