@@ -79,7 +79,7 @@ std::vector<std::string> read_flags(const Command& command, const std::vector<st
 
 std::vector<Command> commands() {
   return {
-      run_command(), promote_command(), ready_command(), leave_command(), install_command(),
+      run_command(), promote_command(), ready_command(), leave_command(), install_command(), manifest_command(),
   };
 }
 

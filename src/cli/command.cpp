@@ -50,10 +50,14 @@ std::size_t Invocation::number(const std::string& flag, std::size_t otherwise, s
   return value;
 }
 
-Settings Invocation::settings() const {
+std::vector<SettingsFile> Invocation::settings_files() const {
   std::vector<SettingsFile> files;
   for (const std::string& name : has("globals") ? all("globals") : default_files(!has("endpoint")))
     files.push_back(load(name));
+  return files;
+}
+
+Settings Invocation::settings(const std::vector<SettingsFile>& files) const {
   Settings settings = parse_settings(files);
   if (has("etcd")) {
     settings.binary = text("etcd");

@@ -30,7 +30,9 @@ struct Invocation {
   std::size_t number(const std::string& flag, std::size_t otherwise, std::size_t least, std::size_t most) const;
 
   // The --globals files, with --etcd and --endpoint applied. Throws BadInput.
-  Settings settings() const;
+  Settings settings() const { return settings(settings_files()); }
+  Settings settings(const std::vector<SettingsFile>& files) const;
+  std::vector<SettingsFile> settings_files() const;
   Pod pod() const;
 };
 
@@ -47,6 +49,7 @@ Command promote_command();
 Command ready_command();
 Command leave_command();
 Command install_command();
+Command manifest_command();
 
 // The first is the default.
 std::vector<Command> commands();

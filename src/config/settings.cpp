@@ -135,6 +135,7 @@ void read_etcd(Section etcd, Settings& settings) {
   read_tls(etcd.section("tls"), settings.tls);
   read_auth(etcd.section("auth"), settings.auth);
   read_arguments(etcd.section("additional_arguments"), settings);
+  etcd.accept("static_pod");           // `manifest` reads it
   etcd.accept("connection_attempts");  // fuel-ccp's own
   etcd.accept("connection_delay");
   etcd.warn_of_near_misses();

@@ -8,7 +8,6 @@
 #include "os/errors.h"
 
 namespace entrypoint {
-namespace {
 
 void check_certificates(const Settings& settings) {
   const auto check = [&](const char* key, const std::string& file, const auto& load) {
@@ -25,8 +24,6 @@ void check_certificates(const Settings& settings) {
   check("etcd.tls.ca", tls.ca, [&] { check_authority(tls.ca); });
   check("etcd.tls.peer_ca", tls.peer_ca, [&] { check_authority(tls.peer_ca); });
 }
-
-}  // namespace
 
 Path find_etcd(const Settings& settings) {
   auto path = find_program(settings.binary.empty() ? "/usr/local/bin/etcd" : settings.binary);
