@@ -9,6 +9,7 @@
 #include "net/responder.h"
 #include "os/errors.h"
 #include "pod/preflight.h"
+#include "pod/replay.h"
 
 namespace entrypoint {
 namespace {
@@ -54,7 +55,10 @@ class Start {
   // Returns what stands in the way, or an empty text. A full disk or a busy port is waited out like anything else.
   std::string take_a_step() {
     try {
-      if (!lock_) lock_.emplace(pod_.volume());
+      if (!lock_) {
+        lock_.emplace(pod_.volume());
+        std::filesystem::remove_all(pod_.volume().scratch_dir());
+      }
       Facts facts = pod_.local_facts();
       show_beacon(facts);
       const Step step = look_and_decide(facts);
@@ -91,6 +95,8 @@ class Start {
     if (facts.disk.blank()) {
       pod_.learn_size(facts);
       pod_.observe(facts, {.enough = heard_enough});
+    } else if (facts.disk.request == Request::recover) {
+      pod_.observe(facts, {});
     } else {
       pod_.observe(facts, {.depth = Depth::lists, .deadline = Duration(900), .enough = heard_enough});
     }
@@ -102,6 +108,18 @@ class Start {
       case Action::set_aside:
         preflight();
         spdlog::warn("{}, in {}: {}", describe(step), pod_.volume().set_aside().string(), step.reason);
+        return {};
+      case Action::drop_request:
+        pod_.volume().drop_request();
+        spdlog::warn("{}: {}", describe(step), step.reason);
+        return {};
+      case Action::recover:
+        spdlog::warn("{}: {}", describe(step), step.reason);
+        stage_recovery(pod_, etcd_);
+        return {};
+      case Action::install_staged:
+        pod_.volume().install_staged();
+        spdlog::info("{}: it is cluster {}", describe(step), hex(pod_.volume().read().cluster_id));
         return {};
       case Action::offer_ticket:
       case Action::adopt_ticket:

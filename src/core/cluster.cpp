@@ -146,6 +146,12 @@ const Beacon* beacon_of(const Facts& facts, const Member& member) {
   return proven ? &peer->beacon : nullptr;
 }
 
+const Peer* own_etcd(const Facts& facts) {
+  const Peer* peer = peer_named(facts, facts.self);
+  return peer != nullptr && peer->presence == Presence::etcd && peer->cluster_id == facts.disk.cluster_id ? peer
+                                                                                                          : nullptr;
+}
+
 bool seat_is(const Facts& facts, const Seat& seat, Presence presence) {
   return std::ranges::any_of(
       facts.peers, [&](const Peer& peer) { return peer.presence == presence && seat.has_peer_url(peer.url); });

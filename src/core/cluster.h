@@ -51,6 +51,9 @@ const Cluster* rival_cluster(const Facts& facts, const std::vector<Cluster>& clu
 const Peer* peer_named(const Facts& facts, const Member& member);
 const Beacon* beacon_of(const Facts& facts, const Member& member);
 
+// Null unless the etcd of this disk answers under our own name.
+const Peer* own_etcd(const Facts& facts);
+
 // Whether one of a seat's peer URLs was found in this state.
 bool seat_is(const Facts& facts, const Seat& seat, Presence presence);
 

@@ -11,12 +11,21 @@
 namespace entrypoint {
 namespace {
 
+Step drop_request(const Cluster& cluster) {
+  return {.action = Action::drop_request, .reason = fmt::format("cluster {} answers after all", hex(cluster.id))};
+}
+
 Step decide_with_data(const Facts& facts, const std::vector<Cluster>& clusters) {
   const Disk& disk = facts.disk;
   const Cluster* ours = cluster_with_id(clusters, disk.cluster_id);
   if (ours != nullptr && ours->removed_us()) {
     return {.action = Action::set_aside,
             .reason = fmt::format("cluster {} has removed member {}", hex(disk.cluster_id), hex(disk.member_id))};
+  }
+  if (disk.request == Request::recover) {  // which may have been made long ago
+    if (!clusters.empty() && clusters[0].has_leader) return drop_request(clusters[0]);
+    return {.action = Action::recover,
+            .reason = fmt::format("cluster {} has lost its quorum for good", hex(disk.cluster_id))};
   }
   if (const Cluster* rival = rival_cluster(facts, clusters)) {
     return wait_because(fmt::format(
@@ -40,6 +49,7 @@ Step decide_blank(const Facts& facts, const std::vector<Cluster>& clusters) {
                                     facts.self.ordinal, facts.wanted.size()));
   }
   if (clusters.empty()) return decide_founding(facts);
+  if (facts.disk.request == Request::found_alone) return drop_request(clusters[0]);
   if (clusters.size() > 1 && clusters[1].has_leader) {
     return wait_because(fmt::format("two clusters have a leader here, {} and {}; stop the members of one of them",
                                     hex(clusters[0].id), hex(clusters[1].id)));
@@ -70,6 +80,7 @@ bool heard_our_old_seat(const Facts& facts, Id member) {
 
 Step decide(const Facts& facts) {
   const Disk& disk = facts.disk;
+  if (disk.content == Content::staged) return {.action = Action::install_staged, .reason = "it is complete"};
   if (disk.request == Request::rejoin) return {.action = Action::set_aside, .reason = "`rejoin` asked for it"};
   if (disk.content == Content::unreadable) {
     return wait_because(
@@ -85,6 +96,7 @@ bool heard_enough(const Facts& facts) {
     case Action::wait:
     case Action::offer_ticket:  // any candidate may yet turn out to be etcd
     case Action::found:
+    case Action::recover:
       return false;
     case Action::restart:
       return heard_a_quorum(facts);

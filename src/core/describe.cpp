@@ -17,6 +17,8 @@ std::string describe(const Disk& disk) {
       return "a blank disk with leftovers";
     case Content::unreadable:
       return "an unreadable WAL";
+    case Content::staged:
+      return "recovered or restored data";
     case Content::data:
       break;
   }
@@ -65,6 +67,12 @@ std::string describe(const Step& step) {
       return "refuse";
     case Action::set_aside:
       return "set the data aside";
+    case Action::drop_request:
+      return "drop the request to recover";
+    case Action::recover:
+      return "recover";
+    case Action::install_staged:
+      return "put the new data in place";
     case Action::offer_ticket:
       return "offer a founding ticket";
     case Action::adopt_ticket:

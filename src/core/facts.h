@@ -13,10 +13,11 @@ enum class Content {
   leftovers,   // of a start that was killed before it could vote, or a database without a WAL
   data,        // a WAL with an entry, a hard state or a snapshot in it
   unreadable,  // a WAL that may be data
+  staged,      // a recovery or a restore is complete, and waits to take the place of whatever else is there
 };
 
 // What an operator's command left on the volume for `run`.
-enum class Request { none, rejoin };
+enum class Request { none, rejoin, recover, found_alone };
 
 struct Disk {
   Content content = Content::nothing;
@@ -89,6 +90,7 @@ struct Condition {
   enum class Kind {
     nobody_there,      // every candidate is definitely absent
     size_unanswered,   // see Sizing
+    sole_survivor,     // see is_sole_survivor()
     name_unpublished,  // DNS does not give our address
     seat_silent,       // subject: the ID of a seat that does not answer as etcd
     seat_unstarted,    // subject: its ID

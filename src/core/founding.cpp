@@ -109,6 +109,10 @@ Step decide_founding(const Facts& facts) {
       return wait_because(fmt::format("an etcd at {} has not synced with its cluster yet", peer.url));
     }
   }
+  // Where every member has come after all, the first may be founding at this moment.
+  if (facts.disk.request == Request::found_alone && (facts.wanted.empty() || !missing_proof(facts).empty())) {
+    return found_alone(facts, "`recover --empty` asked for it");
+  }
   if (facts.sizing == Sizing::unset) return found_without_proof(facts);
 
   const bool first = facts.self.ordinal == 0;

@@ -106,6 +106,14 @@ std::optional<Step> wait_for_our_turn(const Facts& facts, const Cluster& cluster
   return std::nullopt;
 }
 
+Step wait_for_quorum(const Cluster& cluster) {
+    return wait_because(fmt::format(
+        "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run `etcd-entrypoint recover` "
+        "on a member that has its data",
+        hex(cluster.id),
+        cluster.best_informed->error.empty() ? "" : " that we can see (" + cluster.best_informed->error + ")"));
+}
+
 bool has_learners(const Facts& facts, const Cluster& cluster) {
   const auto too_old = [](Version version) { return version.known() && version < first_with_learners; };
   return !too_old(facts.version) && std::ranges::none_of(cluster.peers, [&](const Peer* peer) {
@@ -173,17 +181,13 @@ Step decide_joining(const Facts& facts, const Cluster& cluster) {
       return start(facts, cluster, *seat, "the only other voter has no quorum without our unstarted seat");
     }
   }
-  if (!cluster.has_leader) {
-    return wait_because(fmt::format(
-        "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run `etcd-entrypoint recover` "
-        "on a member that has its data",
-        hex(cluster.id),
-        cluster.best_informed->error.empty() ? "" : " that we can see (" + cluster.best_informed->error + ")"));
-  }
+  if (!cluster.has_leader) return wait_for_quorum(cluster);
   if (seat != nullptr && cluster.answers(seat->id)) {
     return wait_because(
         fmt::format("another process runs as member {} under our name; stop it, or rename this one", hex(seat->id)));
   }
+  // A leader outlasts its quorum for a moment, and a removal sent then would take effect once we have started.
+  if (seat != nullptr && !seat->learner && cluster.voters() == 2) return wait_for_quorum(cluster);
   if (auto wait = wait_for_our_turn(facts, cluster, seat)) return *wait;
   if (seat != nullptr) {
     return cluster.call({.action = Action::remove,

@@ -10,13 +10,6 @@
 namespace entrypoint {
 namespace {
 
-// Null unless the etcd of this disk answers under our own name.
-const Peer* own_etcd(const Facts& facts) {
-  const Peer* peer = peer_named(facts, facts.self);
-  return peer != nullptr && peer->presence == Presence::etcd && peer->cluster_id == facts.disk.cluster_id ? peer
-                                                                                                          : nullptr;
-}
-
 Step wait_for_own_etcd(const Facts& facts) {
   const Peer* peer = peer_named(facts, facts.self);
   return wait_because("etcd does not run here yet" + (peer == nullptr ? "" : ": " + describe(*peer)));

@@ -14,8 +14,11 @@ enum class Action {
 
   // On this disk.
   set_aside,
-  offer_ticket,  // make a founding ticket from `ticket`'s seats and nonces, with a fresh token
-  adopt_ticket,  // store `ticket`
+  drop_request,
+  recover,         // stage a new cluster of this one member, from its data
+  install_staged,  // and set aside what it replaces
+  offer_ticket,    // make a founding ticket from `ticket`'s seats and nonces, with a fresh token
+  adopt_ticket,    // store `ticket`
 
   // Membership calls, to `contact`.
   add_learner,  // and store the ticket

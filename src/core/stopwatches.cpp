@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/cluster.h"
+#include "core/recovery.h"
 
 namespace entrypoint {
 namespace {
@@ -14,6 +15,7 @@ std::vector<Condition> conditions_in(const Facts& facts) {
   std::vector<Condition> conditions;
   if (std::ranges::all_of(facts.peers, is_absent)) conditions.push_back({nobody_there});
   if (facts.sizing == Sizing::unanswered) conditions.push_back({size_unanswered});
+  if (is_sole_survivor(facts)) conditions.push_back({sole_survivor});
   if (!facts.name_published) conditions.push_back({name_unpublished});
   for (const Cluster& cluster : find_clusters(facts)) {
     for (const Seat& seat : cluster.seats()) {

@@ -120,6 +120,20 @@ std::optional<Status> parse_status(std::string_view body) {
   });
 }
 
+std::uint64_t parse_index_metrics(std::string_view body) {
+  constexpr double exact_up_to = 0x1p53;
+  double index = 0;
+  for (const std::string_view metric :
+       {"\netcd_server_proposals_committed_total ", "\netcd_server_proposals_applied_total "}) {
+    const std::size_t at = body.find(metric);
+    double value = 0;
+    if (at != std::string_view::npos)
+      std::from_chars(body.data() + at + metric.size(), body.data() + body.size(), value);
+    if (value > index && value <= exact_up_to) index = value;
+  }
+  return static_cast<std::uint64_t>(index);
+}
+
 std::string health_problem(std::string_view body) {
   const auto problem = read_json(body, [](const json& reply) -> std::string {
     if (reply.at("health") == "true" || reply.at("health") == true) return "";  // a boolean in 3.3.0
@@ -144,6 +158,13 @@ std::string parse_error(long status, std::string_view body) {
   });
   const std::string line = printable(text.value_or(std::string(body.substr(0, body.find('\n')))));
   return line.empty() ? fmt::format("HTTP status {}", status) : line;
+}
+
+std::string last_words(std::string_view output) {
+  output = output.substr(0, output.find_last_not_of('\n') + 1);
+  const std::size_t panic = output.find("panic: ");
+  output.remove_prefix(panic == std::string_view::npos ? output.rfind('\n') + 1 : panic);
+  return printable(output.substr(0, output.find('\n')));
 }
 
 std::string printable(std::string_view text) {

@@ -38,6 +38,9 @@ struct Status {
 };
 std::optional<Status> parse_status(std::string_view body);
 
+// The last committed or applied entry according to /metrics, which needs neither a quorum nor a login. Else 0.
+std::uint64_t parse_index_metrics(std::string_view body);
+
 // Empty if /health says "true", else its reason.
 std::string health_problem(std::string_view body);
 
@@ -45,6 +48,9 @@ std::optional<std::string> parse_token(std::string_view body);
 
 // The text of a refusal in any of etcd's shapes, as one short line.
 std::string parse_error(long status, std::string_view body);
+
+// Why a Go program ended, from its output: its panic, or else its last line.
+std::string last_words(std::string_view output);
 
 // Text from outside, made fit for one line of a log.
 std::string printable(std::string_view text);

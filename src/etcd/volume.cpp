@@ -53,6 +53,7 @@ Volume::Volume(const Path& data_dir, const Path& wal_dir)
       wal_dir_(wal_dir.empty() ? data_dir_ / "member" / "wal" : without_final_slash(wal_dir)) {}
 
 Disk Volume::read_content() const {
+  if (fs::exists(beside_wal(".staged"))) return {.content = Content::staged};
   Path oldest;
   if (fs::exists(wal_dir_)) {
     for (const Path& file : std::vector<Path>(fs::directory_iterator(wal_dir_), {})) {
@@ -70,11 +71,18 @@ Disk Volume::read_content() const {
   return disk;
 }
 
+Request Volume::read_request() const {
+  const std::string word = read_own_file(wal_dir_ / request_file);
+  if (word == "rejoin") return Request::rejoin;
+  if (word == "recover") return Request::recover;
+  return fs::exists(beside_wal(".found-alone")) ? Request::found_alone : Request::none;
+}
+
 Disk Volume::read() const {
   Disk disk;
   try {
     disk = read_content();
-    if (read_own_file(wal_dir_ / request_file) == "rejoin") disk.request = Request::rejoin;
+    disk.request = read_request();
     if (const std::string text = read_own_file(beside_wal(".ticket")); !text.empty()) disk.ticket = parse_ticket(text);
   } catch (const std::runtime_error& error) {
     disk.content = Content::unreadable;
@@ -95,9 +103,23 @@ void Volume::store_ticket(const Ticket& ticket) const {
   write_durably(beside_wal(".ticket"), encode_ticket(ticket) + "\n");
 }
 
-void Volume::spend_ticket() const { remove_durably(beside_wal(".ticket")); }
+void Volume::spend_ticket() const {
+  remove_durably(beside_wal(".found-alone"));
+  remove_durably(beside_wal(".ticket"));
+}
 
-void Volume::store_request(Request /*request*/) const { write_durably(wal_dir_ / request_file, "rejoin"); }
+void Volume::store_request(Request request) const {
+  if (request != Request::found_alone) {
+    return write_durably(wal_dir_ / request_file, request == Request::rejoin ? "rejoin" : "recover");
+  }
+  make_directories(wal_dir_.parent_path());
+  write_durably(beside_wal(".found-alone"), "");
+}
+
+void Volume::drop_request() const {
+  remove_durably(wal_dir_ / request_file);
+  remove_durably(beside_wal(".found-alone"));
+}
 
 Path Volume::set_aside() const {
   // First, or a crash would leave a blank disk with the ticket of a seat that has voted.
@@ -111,11 +133,39 @@ Path Volume::set_aside() const {
   // The WAL goes first: a database without a WAL is a leftover, while etcd would start on a WAL without a database.
   for (const Path& part : {wal_dir_, snap_dir(), beside_wal(".tmp")}) {
     if (!fs::exists(part)) continue;
-    const bool at_home = part.parent_path() == snap_dir().parent_path();  // else perhaps on another file system
-    rename_durably(part, at_home ? target / "member" / part.filename()
-                                 : Path(part.string() + ".set-aside-" + target.filename().string()));
+    // A WAL directory of its own may be on another file system.
+    rename_durably(part, is_at_home(part) ? target / "member" / part.filename()
+                                          : Path(part.string() + ".set-aside-" + target.filename().string()));
   }
   return target;
+}
+
+void Volume::stage(const Path& member) const {
+  const Path wal = beside_wal(".staging");
+  for (const Path& part : {wal, staged_snap_dir()}) {
+    fs::remove_all(part);  // of an attempt that was killed
+    make_directories(part.parent_path());
+  }
+  if (is_at_home(wal)) {
+    fs::rename(member / "wal", wal);
+  } else {
+    fs::copy(member / "wal", wal);
+  }
+  rename_durably(member / "snap", staged_snap_dir());
+  for (const Path& part : {wal, staged_snap_dir()}) {
+    for (const auto& file : fs::directory_iterator(part)) sync_to_disk(file);
+    sync_to_disk(part);
+  }
+  rename_durably(wal, beside_wal(".staged"));
+}
+
+void Volume::install_staged() const {
+  spend_ticket();
+  if (fs::exists(staged_snap_dir())) {  // else the database in place is the new one already
+    if (fs::exists(wal_dir_) || fs::exists(snap_dir())) set_aside();
+    rename_durably(staged_snap_dir(), snap_dir());
+  }
+  rename_durably(beside_wal(".staged"), wal_dir_);
 }
 
 VolumeLock::VolumeLock(const Volume& volume) {

@@ -25,20 +25,47 @@ class Volume {
   std::string write_problem() const;
 
   void store_ticket(const Ticket& ticket) const;
+  // And with it any request to found alone.
   void spend_ticket() const;
 
-  // A request lies among the WAL's files, so the one rename that sets them aside also consumes it.
+  // A request about data lies among the WAL's files, so the one rename that sets them aside also consumes it.
   void store_request(Request request) const;
+  void drop_request() const;
 
   // Renames data or leftovers out of etcd's way, and returns where to. The ticket survives only leftovers.
   Path set_aside() const;
 
+  // For copies and downloads. `run` empties it at every start.
+  Path scratch_dir() const { return data_dir_ / "entrypoint.scratch"; }
+  // Takes a complete `member` directory from the scratch directory. Its last rename makes the content `staged`.
+  void stage(const Path& member) const;
+  // Sets aside what is there, and moves the staged data in.
+  void install_staged() const;
+
  private:
   Disk read_content() const;
+  Request read_request() const;
+  bool is_at_home(const Path& part) const { return part.parent_path() == snap_dir().parent_path(); }
+  Path staged_snap_dir() const { return snap_dir().string() + ".staged"; }
   Path beside_wal(const char* suffix) const { return wal_dir_.string() + suffix; }
 
   Path data_dir_;
   Path wal_dir_;
+};
+
+// Deletes a volume's scratch directory when it goes out of scope.
+class Scratch {
+ public:
+  explicit Scratch(const Volume& volume) : path_(volume.scratch_dir()) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+ private:
+  Path path_;
 };
 
 // The right to use a data directory. It passes through exec to etcd, and ends with the process.

@@ -65,6 +65,13 @@ void check_authority(const std::string& ca) {
   require(X509_STORE_load_file(store.get(), ca.c_str()), ca, "PEM certificates");
 }
 
+int free_loopback_port() {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  checked(::getsockname(listen_on("127.0.0.1", 0).get(), reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
+  return ntohs(address.sin_port);
+}
+
 struct Responder::Connection {
   Descriptor socket;
   std::unique_ptr<BIO, void (*)(BIO*)> stream{nullptr, BIO_free_all};  // null once it has its reply

@@ -19,6 +19,9 @@ TlsIdentity load_identity(const std::string& cert, const std::string& key);
 // Throws BadInput unless the file holds PEM certificates.
 void check_authority(const std::string& ca);
 
+// A port of 127.0.0.1 that was free a moment ago.
+int free_loopback_port();
+
 // Parses nothing. Serves on a thread of its own, so that a look in progress delays no one.
 class Responder {
  public:

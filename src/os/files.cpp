@@ -85,6 +85,14 @@ void make_directories(const Path& path) {
   }
 }
 
+std::uintmax_t size_of(const Path& directory) {
+  std::uintmax_t size = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory)) {
+    if (entry.is_regular_file()) size += entry.file_size();
+  }
+  return size;
+}
+
 void sync_to_disk(const Path& path) {
   checked(::fsync(open_file(path, O_RDONLY).get()), "cannot sync " + path.string());
 }

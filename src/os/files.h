@@ -22,6 +22,7 @@ class Descriptor {
   ~Descriptor();
 
   int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
 
  private:
   int number_;
@@ -48,6 +49,8 @@ void rename_durably(const Path& from, const Path& to);
 void remove_durably(const Path& path);
 // With any missing parents, all private to their owner, as etcd wants its own.
 void make_directories(const Path& path);
+// The bytes in all files under a directory.
+std::uintmax_t size_of(const Path& directory);
 // A file's content, or a directory's entries.
 void sync_to_disk(const Path& path);
 

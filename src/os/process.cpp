@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
@@ -38,10 +39,23 @@ class ExecCall {
   std::vector<char*> envp_;
 };
 
-bool ends_well(pid_t child) {
+std::pair<Descriptor, Descriptor> make_pipe() {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+// `work` may only make system calls.
+template <typename Work>
+void run_as_orphan(const Work& work) {
+  const pid_t child = checked(::fork(), "fork");
+  if (child == 0) {
+    const pid_t orphan = ::fork();
+    if (orphan == 0) work();
+    ::_exit(orphan < 0 ? 1 : 0);
+  }
   int status = 0;
-  checked(::waitpid(child, &status, 0), "waitpid");
-  return status == 0;
+  if (::waitpid(child, &status, 0) < 0 || status != 0) throw std::runtime_error("cannot start a process");
 }
 
 bool is_program(const Path& path) {
@@ -90,35 +104,58 @@ void exec(const Program& program) {
   throw std::system_error(errno, std::generic_category(), "cannot run " + program.arguments.front());
 }
 
-Outcome run_to_end(const Program& program) {
+Child::Child(const Program& program, const Descriptor& output) {
   const ExecCall call(program);
-  std::array<int, 2> ends{};
-  checked(::pipe2(ends.data(), O_CLOEXEC), "pipe");
-  const Descriptor reader(ends[0]);
-  Descriptor writer(ends[1]);
-  const pid_t child = checked(::fork(), "fork");
-  if (child == 0) {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ::dup2(writer.get(), STDOUT_FILENO);
-    ::dup2(writer.get(), STDERR_FILENO);
-    call();
-    ::_exit(cannot_exec);
-  }
-  writer = Descriptor();
-  std::string output = read_all(reader, output_limit, "the output of " + program.arguments.front());
-  return {.succeeded = ends_well(child), .output = std::move(output)};
+  pid_ = checked(::fork(), "fork");
+  if (pid_ != 0) return;
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  ::dup2(output.get(), STDOUT_FILENO);
+  ::dup2(output.get(), STDERR_FILENO);
+  call();
+  ::_exit(cannot_exec);
 }
 
-void spawn_orphan(const Program& program) {
-  const ExecCall call(program);
-  const pid_t child = checked(::fork(), "fork");
-  if (child == 0) {
-    const pid_t orphan = ::fork();
-    if (orphan == 0) call();
-    ::_exit(orphan > 0 ? 0 : cannot_exec);
-  }
-  if (!ends_well(child)) throw std::runtime_error("cannot start " + program.arguments.front());
+Child::~Child() { finish(SIGKILL); }
+
+bool Child::running() {
+  if (int status = 0; !status_ && ::waitpid(pid_, &status, WNOHANG) != 0) status_ = status;
+  return !status_;
 }
+
+bool Child::finish(int signal) {
+  if (running()) {
+    ::kill(pid_, signal);
+    ::waitpid(pid_, &status_.emplace(-1), 0);
+  }
+  return status_ == 0;
+}
+
+Outcome run_to_end(const Program& program) {
+  auto [reader, writer] = make_pipe();
+  Child child(program, writer);
+  writer = Descriptor();
+  std::string output = read_all(reader, output_limit, "the output of " + program.arguments.front());
+  return {.succeeded = child.finish(), .output = std::move(output)};
+}
+
+void stop_soon(pid_t process) {
+  auto [reader, writer] = make_pipe();
+  run_as_orphan([&, &reader = reader, &writer = writer] {
+    for (const int file : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, writer.get()}) ::close(file);
+    ::setsid();  // or the end of an interactive session would end it too
+    pollfd our_end{reader.get(), POLLIN};
+    ::poll(&our_end, 1, 1000);
+    ::kill(process, SIGTERM);
+    for (int tenths = 0; tenths < 100; ++tenths) {
+      ::poll(nullptr, 0, 100);
+      if (::kill(process, 0) != 0) return;
+    }
+    ::kill(process, SIGKILL);
+  });
+  std::ignore = writer.release();  // stays open until this process ends
+}
+
+void spawn_orphan(const Program& program) { run_as_orphan(ExecCall(program)); }
 
 std::string quoted_command(const std::vector<std::string>& arguments) {
   std::vector<std::string> words;

@@ -1,6 +1,8 @@
 // This process, and the programs that it starts.
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +38,27 @@ void end_on_signals();
 
 // The program is killed if this process ends first.
 Outcome run_to_end(const Program& program);
+
+// A program in the background, with its output in a file. It is killed when this object or this process ends.
+class Child {
+ public:
+  Child(const Program& program, const Descriptor& output);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  bool running();
+  // Sends the signal, unless it is 0, and waits for the end. Returns whether the exit status was 0.
+  bool finish(int signal = 0);
+
+ private:
+  pid_t pid_;
+  std::optional<int> status_;
+};
+
+// Has a process stopped once this one has ended, or after a second: stopping a container's main process ends the
+// container, and with it a command that has yet to report. SIGKILL follows SIGTERM after 10 s.
+void stop_soon(pid_t process);
 
 // Starts a program that is not our child, so that the etcd that we become need not reap it.
 void spawn_orphan(const Program& program);

@@ -1,0 +1,71 @@
+// `recover`: checks that this member may start the cluster anew, and asks `run` to.
+
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "core/cluster.h"
+#include "core/recovery.h"
+#include "etcd/replies.h"
+#include "pod/preflight.h"
+#include "pod/replay.h"
+#include "pod/request.h"
+#include "pod/restore.h"
+
+namespace entrypoint {
+namespace {
+
+constexpr const char* what_may_be_lost =
+    "Lost will be: writes that this member has not seen committed, even acknowledged ones, and all keys of the v2 "
+    "API.\n"
+    "The old data is set aside. Blank members join by themselves; those with old data wait for `rejoin`.\n";
+
+// Without a quorum, status fails wherever it needs a login, and hangs on a member that has restarted.
+void learn_log_lengths(Pod& pod, Facts& facts) {
+  Batch batch(std::chrono::seconds(2));
+  const int metrics_port = pod.settings().metrics_port;
+  for (Peer& peer : facts.peers) {
+    const auto seat = std::ranges::find(peer.seats, peer.member_id, &Seat::id);
+    if (peer.index != 0 || peer.cluster_id != facts.disk.cluster_id || seat == peer.seats.end() || !seat->started())
+      continue;
+    const std::string url =
+        metrics_port == 0 ? seat->client_urls.front() : make_url(false, host_of(peer.url), metrics_port);
+    batch.send(pod.api().client_request(url, "/metrics"),
+               [&peer](const HttpReply& reply) { peer.index = parse_index_metrics(reply.body); });
+  }
+  batch.run();
+}
+
+ExitStatus recover(const Invocation& invocation) {
+  Pod pod = invocation.pod();
+  const bool empty = invocation.has("empty");
+  Facts facts = pod.local_facts();
+  pod.learn_size(facts);
+  pod.observe(facts, {});
+  if (!empty) learn_log_lengths(pod, facts);
+  const Step verdict = empty ? decide_empty_recovery(facts) : decide_recovery(facts, invocation.has("yes"));
+  if (verdict.action != Action::done) return report(verdict);
+
+  if (empty) {
+    fmt::print("Founding a cluster of {} alone: {}.\n", facts.self.name, verdict.reason);
+  } else {
+    require_room_to_recover(pod.volume());
+    const bool bumps = can_bump_revision(find_etcd(pod.settings()));
+    fmt::print("Recovering from the data of {}, under a new cluster ID: {}.\n{}", facts.self.name, verdict.reason,
+               what_may_be_lost);
+    if (!bumps) fmt::print("Note: {}.\n", no_bump_warning);
+  }
+  fmt::print("Next: {}.\n", submit_request(pod.volume(), empty ? Request::found_alone : Request::recover));
+  return exit_done;
+}
+
+}  // namespace
+
+Command recover_command() {
+  return {.name = "recover",
+          .summary = "After a lost quorum: start the cluster anew from this member's data, once",
+          .flags = {{"yes", "", "Go on past voters that are silent, or whose logs cannot be compared"},
+                    {"empty", "", "Found a cluster of this blank member alone, where a wanted member cannot come"}},
+          .main = recover};
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,23 @@
+// When a member may start the cluster anew. A verdict of `done` means that it may, and says on what grounds.
+#pragma once
+
+#include "core/facts.h"
+#include "core/step.h"
+
+namespace entrypoint {
+
+// `recover`: never beside a leader, on a learner, or past a longer log; past what is unknown only on the operator's
+// word.
+Step decide_recovery(const Facts& facts, bool operators_word);
+
+// `recover --empty`: only on a blank disk, and only if no etcd answers.
+Step decide_empty_recovery(const Facts& facts);
+
+// Whether our running etcd is a voter without a leader, and every other voter and wanted member proves itself blank.
+// Two members cannot both find this, since each would have to see the other's beacon.
+bool is_sole_survivor(const Facts& facts);
+
+// `recovery.automatic`: a sole survivor, for longer than a founder or a joiner stays blank once it is a voter.
+bool may_recover_unasked(const Facts& facts);
+
+}  // namespace entrypoint

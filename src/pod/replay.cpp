@@ -1,0 +1,83 @@
+#include "pod/replay.h"
+
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+
+#include "etcd/replies.h"
+#include "net/responder.h"
+#include "pod/restore.h"
+
+namespace entrypoint {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t mebibyte = 1 << 20;
+constexpr std::uintmax_t wal_file_size = 64 * mebibyte;  // etcd allocates each in full
+constexpr std::size_t log_limit = 64 * mebibyte;
+constexpr std::chrono::minutes replay_deadline{15};
+constexpr int attempts = 3;
+
+// It listens on loopback alone, under ports that nobody knows.
+Program private_etcd(const Pod& pod, const Path& etcd, const Path& data_dir, const std::string& client_url) {
+  return {.arguments = {etcd, "--force-new-cluster", "--name=" + pod.identity().member.name,
+                        "--data-dir=" + data_dir.string(), "--listen-client-urls=" + client_url,
+                        "--advertise-client-urls=" + client_url, "--listen-peer-urls=http://127.0.0.1:0",
+                        "--heartbeat-interval=20", "--election-timeout=200", "--quota-backend-bytes=-1"},
+          .environment = {"ETCD_UNSUPPORTED_ARCH=" + environment_variable("ETCD_UNSUPPORTED_ARCH")}};
+}
+
+// Returns the database, which then holds every entry that the WAL marks as committed.
+Path replay(const Pod& pod, const Path& etcd) {
+  const Volume& volume = pod.volume();
+  const Volume copy(volume.scratch_dir() / "replay", {});
+  make_directories(copy.snap_dir().parent_path());
+  fs::copy(volume.snap_dir(), copy.snap_dir());
+  fs::copy(volume.wal_dir(), copy.wal_dir());
+
+  const std::string url = make_url(false, "127.0.0.1", free_loopback_port());
+  const Path log = volume.scratch_dir() / "replay.log";
+  Child child(private_etcd(pod, etcd, copy.data_dir(), url), open_file(log, O_WRONLY | O_CREAT));
+  // The client port answers once etcd has elected itself and applied its log.
+  const auto deadline = Clock::now() + replay_deadline;
+  for (Waiter waiter; child.running() && !fetch({.url = url + "/version"}, std::chrono::seconds(1)).ok();) {
+    if (Clock::now() > deadline) throw std::runtime_error("etcd has not replayed its log within 15 minutes");
+    waiter.wait("etcd is replaying its log");
+  }
+  // Only an orderly end is sure to flush the database, and etcd ends by the signal either way.
+  child.finish(SIGTERM);
+  const std::string output = read_file(log, log_limit);
+  if (output.find("shutting down") == std::string::npos) {
+    throw std::runtime_error("etcd could not replay its log: " + last_words(output));
+  }
+  fs::remove_all(copy.wal_dir());
+  return copy.snap_dir() / "db";
+}
+
+}  // namespace
+
+void require_room_to_recover(const Volume& volume) {
+  const std::uintmax_t needed = 2 * size_of(volume.snap_dir()) + size_of(volume.wal_dir()) + 2 * wal_file_size;
+  const std::uintmax_t available = fs::space(volume.data_dir()).available;
+  if (available >= needed) return;
+  throw std::runtime_error(fmt::format("a recovery needs {} MiB of room in {}, which has {} MiB; enlarge the volume",
+                                       needed / mebibyte, volume.data_dir().string(), available / mebibyte));
+}
+
+void stage_recovery(const Pod& pod, const Path& etcd) {
+  for (int attempt = 1; attempt <= attempts; ++attempt) {
+    try {
+      const Scratch scratch(pod.volume());
+      require_room_to_recover(pod.volume());
+      return stage_restore(pod, etcd, replay(pod, etcd));
+    } catch (const std::runtime_error& error) {
+      spdlog::error("attempt {} of {} to recover failed: {}", attempt, attempts, error.what());
+    }
+  }
+  spdlog::error("the recovery is given up, and the data is as it was; mend the cause and run `recover` again");
+  pod.volume().drop_request();
+}
+
+}  // namespace entrypoint

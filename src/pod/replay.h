@@ -1,0 +1,18 @@
+// Recovery: a new cluster from one member's data.
+//
+// etcd's --force-new-cluster alone keeps the cluster ID, so old members that return would form a second cluster under
+// it. Here it only replays a copy of the WAL into a copy of the database, which then takes the path of any restore.
+#pragma once
+
+#include "pod/pod.h"
+
+namespace entrypoint {
+
+// Throws unless the volume has room for the copies.
+void require_room_to_recover(const Volume& volume);
+
+// Stages the new cluster, and leaves the old data untouched. If that keeps failing, it logs why and drops the request,
+// so that the member starts as it was.
+void stage_recovery(const Pod& pod, const Path& etcd);
+
+}  // namespace entrypoint

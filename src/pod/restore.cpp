@@ -1,0 +1,62 @@
+#include "pod/restore.h"
+
+#include <spdlog/spdlog.h>
+
+#include "etcd/replies.h"
+
+namespace entrypoint {
+namespace {
+
+namespace fs = std::filesystem;
+
+// More than a cluster can have gone on for since its last snapshot.
+constexpr std::uint64_t revision_bump = 1'000'000'000;
+
+// etcdctl does it up to 3.5, and etcdutl from 3.5.
+Outcome run_restore_tool(const Path& etcd, const std::vector<std::string>& arguments) {
+  for (const Path& name :
+       {etcd.parent_path() / "etcdutl", etcd.parent_path() / "etcdctl", Path("etcdutl"), Path("etcdctl")}) {
+    const auto tool = find_program(name);
+    if (!tool) continue;
+    Program program{.arguments = {*tool, "snapshot", "restore"}, .environment = {"ETCDCTL_API=3"}};
+    program.arguments.insert(program.arguments.end(), arguments.begin(), arguments.end());
+    return run_to_end(program);
+  }
+  throw std::runtime_error(fmt::format("neither etcdutl nor etcdctl is beside {} or on PATH", etcd.string()));
+}
+
+void restore(const Pod& pod, const Path& etcd, const Path& snapshot) {
+  const Member& self = pod.identity().member;
+  const Path target = pod.volume().scratch_dir() / "restored";
+  fs::remove_all(target);
+  make_directories(target.parent_path());
+  std::vector<std::string> arguments{fs::absolute(snapshot),
+                                     "--data-dir=" + target.string(),
+                                     "--name=" + self.name,
+                                     "--initial-cluster=" + self.name + "=" + self.peer_url,
+                                     "--initial-advertise-peer-urls=" + self.peer_url,
+                                     "--initial-cluster-token=" + pod.settings().token + "-" + random_word()};
+  // A database is whole pages; a snapshot has its checksum after them.
+  if (fs::file_size(snapshot) % 512 == 0) arguments.emplace_back("--skip-hash-check");
+  if (can_bump_revision(etcd)) {
+    arguments.insert(arguments.end(), {fmt::format("--bump-revision={}", revision_bump), "--mark-compacted"});
+  } else {
+    spdlog::warn(no_bump_warning);
+  }
+  const Outcome outcome = run_restore_tool(etcd, arguments);
+  if (!outcome.succeeded) throw std::runtime_error("the restore tool failed: " + last_words(outcome.output));
+  pod.volume().stage(target / "member");
+}
+
+}  // namespace
+
+bool can_bump_revision(const Path& etcd) {
+  return run_restore_tool(etcd, {"--help"}).output.find("bump-revision") != std::string::npos;
+}
+
+void stage_restore(const Pod& pod, const Path& etcd, const Path& snapshot) {
+  const Scratch scratch(pod.volume());
+  restore(pod, etcd, snapshot);
+}
+
+}  // namespace entrypoint

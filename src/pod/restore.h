@@ -1,0 +1,19 @@
+// Turns a database into a new cluster of this one member, with the restore tool that comes with etcd.
+#pragma once
+
+#include "pod/pod.h"
+
+namespace entrypoint {
+
+// Whether that tool can bump the revision. Throws if there is no such tool beside etcd or on PATH.
+bool can_bump_revision(const Path& etcd);
+constexpr const char* no_bump_warning =
+    "this etcd is too old to bump the revision (that takes 3.4.27 or 3.5.10), so restart every client that watches or "
+    "caches";
+
+// Restores a snapshot, or a stopped etcd's database, under a fresh cluster ID, and stages the result on the volume.
+// Until that last rename nothing outside the scratch directory counts. Throws if it fails; empties the scratch
+// directory either way.
+void stage_restore(const Pod& pod, const Path& etcd, const Path& snapshot);
+
+}  // namespace entrypoint
