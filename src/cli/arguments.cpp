@@ -77,12 +77,6 @@ std::vector<std::string> read_flags(const Command& command, const std::vector<st
 
 }  // namespace
 
-std::vector<Command> commands() {
-  return {
-      run_command(), promote_command(), ready_command(), leave_command(), install_command(), manifest_command(),
-  };
-}
-
 Parsed parse_arguments(std::vector<std::string> arguments, std::string_view version) {
   Invocation invocation;
   if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {

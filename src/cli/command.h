@@ -1,4 +1,4 @@
-// The command line. To add a command, write its file, declare it here, and list it in commands().
+// The command line. To add a command, write its file, and list it in commands.cpp.
 #pragma once
 
 #include <map>
@@ -44,12 +44,6 @@ struct Command {
   ExitStatus (*main)(const Invocation&) = nullptr;
 };
 
-Command run_command();
-Command promote_command();
-Command ready_command();
-Command leave_command();
-Command install_command();
-Command manifest_command();
 
 // The first is the default.
 std::vector<Command> commands();
