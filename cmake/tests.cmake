@@ -13,7 +13,7 @@ if(ETCD_ENTRYPOINT_FUZZ)
   endforeach()
 endif()
 
-if(BUILD_TESTING)
+if(BUILD_TESTING AND EXISTS "${PROJECT_SOURCE_DIR}/tests") # the Docker build leaves them out
   find_package(Catch2 2.13)
 endif()
 if(NOT Catch2_FOUND)
