@@ -61,7 +61,7 @@ Step decide_blank(const Facts& facts, const std::vector<Cluster>& clusters) {
 bool heard_a_quorum(const Facts& facts) {
   const auto clusters = find_clusters(facts);
   const Cluster* ours = cluster_with_id(clusters, facts.disk.cluster_id);
-  if (ours == nullptr) return false;
+  if (ours == nullptr || ours->seat(facts.disk.member_id) == nullptr) return false;  // a tombstone may follow
   const auto heard = std::ranges::count_if(ours->seats(), [&](const Seat& seat) {
     return !seat.learner && (seat.id == facts.disk.member_id || ours->answers(seat.id));
   });

@@ -87,6 +87,7 @@ TEST_CASE("a look may end early, but not before a founding or without a quorum's
   CHECK_FALSE(heard_enough(World(0, 3).with_data()));
   CHECK_FALSE(heard_enough(World(0, 5).with_data().run({1}, voters(5), 0)));
   CHECK(heard_enough(World(0, 5).with_data().run({1, 2}, voters(5), 0)));
+  CHECK_FALSE(heard_enough(World(2, 3).with_data().run({0, 1}, voters(2), 0)));
   CHECK(heard_enough(World(2, 3).run({0, 1}, voters(3), id(0))));
   CHECK_FALSE(heard_enough(World(2, 3).run({0, 1}, voters(3), id(0)).are({2}, Presence::silent)));
 }

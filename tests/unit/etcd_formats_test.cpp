@@ -51,7 +51,8 @@ TEST_CASE("a damaged WAL is never blank") {
 }
 
 TEST_CASE("a founding ticket has the IDs that etcd derives") {
-  const Ticket ticket = with_founding_ids({.seats = {{.name = "a", .peer_urls = {"http://127.0.0.1:2380"}}}, .token = "etcd-cluster"});
+  const Ticket ticket =
+      with_founding_ids({.seats = {{.name = "a", .peer_urls = {"http://127.0.0.1:2380"}}}, .token = "etcd-cluster"});
   CHECK(ticket.seats[0].id == member_id);
   CHECK(ticket.cluster_id == cluster_id);
 }
@@ -77,8 +78,15 @@ TEST_CASE("a beacon is a bare 503 with none of etcd's headers, and no other 503 
 
 TEST_CASE("IDs keep all 64 bits in each of their three spellings") {
   CHECK(parse_peer_list(R"([{"id":13195394291058371180,"peerURLs":["http://a:1"]}])").value().at(0).id == member_id);
-  CHECK(parse_member_list(R"({"members":[{"id":"b71f75320dc06a6c","peerURLs":["http://a:1"],"clientURLs":[]}]})").value().seats.at(0).id == member_id);
-  CHECK(parse_added_member(R"({"header":{"cluster_id":"7"},"member":{"ID":"13195394291058371180","peerURLs":["http://a:1"]}})").value().seats.at(0).id == member_id);
+  CHECK(parse_member_list(R"({"members":[{"id":"b71f75320dc06a6c","peerURLs":["http://a:1"],"clientURLs":[]}]})")
+            .value()
+            .seats.at(0)
+            .id == member_id);
+  CHECK(parse_added_member(
+            R"({"header":{"cluster_id":"7"},"member":{"ID":"13195394291058371180","peerURLs":["http://a:1"]}})")
+            .value()
+            .seats.at(0)
+            .id == member_id);
 }
 
 TEST_CASE("a garbled list is no list") {
@@ -89,13 +97,16 @@ TEST_CASE("a garbled list is no list") {
 }
 
 TEST_CASE("a refusal is read in each of its shapes") {
-  const std::string body = GENERATE(as<std::string>(), R"({"error":"no leader","code":14})", R"({"code":14,"message":"no leader"})",
-                                    R"({"error":{"grpc_code":14,"message":"no leader"}})", "no leader\n");
+  const std::string body =
+      GENERATE(as<std::string>(), R"({"error":"no leader","code":14})", R"({"code":14,"message":"no leader"})",
+               R"({"error":{"grpc_code":14,"message":"no leader"}})", "no leader\n");
   CHECK(parse_error(503, body) == "no leader");
 }
 
 TEST_CASE("a log's length is read from Prometheus' floats") {
-  CHECK(parse_index_metrics("#\netcd_server_proposals_applied_total 7\netcd_server_proposals_committed_total 1.2345678e+07\n") == 12345678);
+  CHECK(parse_index_metrics(
+            "#\netcd_server_proposals_applied_total 7\netcd_server_proposals_committed_total 1.2345678e+07\n") ==
+        12345678);
   CHECK(parse_index_metrics("#\netcd_server_proposals_committed_total NaN\n") == 0);
 }
 

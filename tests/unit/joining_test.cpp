@@ -118,7 +118,8 @@ TEST_CASE("joiners take turns, with a bound") {
   World world(4, 5);
   check_step(decide(world.run({0, 1, 2}, voters(3), id(0)).blank({3}).for_seconds(14)), wait, "joins first");
   check_step(decide(world.for_seconds(15)), add_learner);
-  check_step(decide(World(3, 5).run({0, 1, 2}, {voter(0), voter(1), voter(2), voter(4)}, id(0)).blank({4})), wait, "first");
+  check_step(decide(World(3, 5).run({0, 1, 2}, {voter(0), voter(1), voter(2), voter(4)}, id(0)).blank({4})), wait,
+             "first");
 }
 
 TEST_CASE("no seat is added where etcd could reach no peer") {

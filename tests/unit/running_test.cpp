@@ -40,7 +40,9 @@ TEST_CASE("ready is a voter that serves, with no rival") {
 }
 
 TEST_CASE("only a pod past a known size other than zero leaves") {
-  const auto last_of_five = [](std::size_t size) { return World(4, size).with_data().run({0, 1, 2, 3, 4}, voters(5), id(0)); };
+  const auto last_of_five = [](std::size_t size) {
+    return World(4, size).with_data().run({0, 1, 2, 3, 4}, voters(5), id(0));
+  };
   check_step(decide_leaving(last_of_five(3)), remove);
   check_step(decide_leaving(last_of_five(5)), done);
   check_step(decide_leaving(last_of_five(0)), done);

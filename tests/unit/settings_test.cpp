@@ -12,11 +12,15 @@ using Catch::Contains;
 using Catch::VectorContains;
 using Texts = std::vector<std::string>;
 
-Settings with(const std::string& keys) { return parse_settings({{"g.json", R"({"namespace":"demo","etcd":{)" + keys + "}}"}}); }
+Settings with(const std::string& keys) {
+  return parse_settings({{"g.json", R"({"namespace":"demo","etcd":{)" + keys + "}}"}});
+}
 
 CommandLine command_line(const std::string& keys, Texts arguments = {}, Texts environment = {}) {
   const Settings settings = with(keys);
-  return {settings, identify(settings, "etcd-1"), {std::move(arguments), std::move(environment), {"10.0.0.5", "127.0.0.1", "fd00::5"}}};
+  return {settings,
+          identify(settings, "etcd-1"),
+          {std::move(arguments), std::move(environment), {"10.0.0.5", "127.0.0.1", "fd00::5"}}};
 }
 
 TEST_CASE("a port may be written in any of its ways") {
@@ -26,23 +30,28 @@ TEST_CASE("a port may be written in any of its ways") {
 
 TEST_CASE("a wrong value names the file that gave it, the key and what was expected") {
   const std::string port = GENERATE("0", "65536", "-1", "1.5", R"("http")", "true", "[]", "{}");
-  CHECK_THROWS_WITH(parse_settings({{"a", R"({"etcd":{"client_port":1}})"}, {"b", R"({"etcd":{"client_port":)" + port + "}}"}, {"c", "{}"}}),
-                    Catch::StartsWith("b: etcd.client_port: expected a port"));
+  CHECK_THROWS_WITH(
+      parse_settings(
+          {{"a", R"({"etcd":{"client_port":1}})"}, {"b", R"({"etcd":{"client_port":)" + port + "}}"}, {"c", "{}"}}),
+      Catch::StartsWith("b: etcd.client_port: expected a port"));
 }
 
 TEST_CASE("broken JSON is placed, and never quoted") {
-  CHECK_THROWS_WITH(parse_settings({{"g.json", "{\n\"password\": \"hunter2\n}"}}), Contains("line 3") && !Contains("hunter2"));
+  CHECK_THROWS_WITH(parse_settings({{"g.json", "{\n\"password\": \"hunter2\n}"}}),
+                    Contains("line 3") && !Contains("hunter2"));
   CHECK_THROWS_WITH(with(R"("replicas":3,"replicas":5)"), Contains("replicas: given twice"));
   CHECK_NOTHROW(parse_settings({{"g.json", R"({"nova":{"a":1,"a":2}})"}}));
 }
 
 TEST_CASE("only a near miss gets a warning") {
-  CHECK(with(R"("replica":3,"image":"x","connection_delay":1)").warnings == Texts{"etcd.replica is ignored; did you mean etcd.replicas?"});
+  CHECK(with(R"("replica":3,"image":"x","connection_delay":1)").warnings ==
+        Texts{"etcd.replica is ignored; did you mean etcd.replicas?"});
 }
 
 TEST_CASE("an endpoint is a scheme, a host and a port") {
   CHECK(parse_endpoint("https://[::1]:2379/") == "https://[::1]:2379");
-  CHECK_FALSE(parse_endpoint(GENERATE("a:2379", "ftp://a", "http://root:secret@a:2379", "http://a/v3", "http://a?x", "")));
+  CHECK_FALSE(
+      parse_endpoint(GENERATE("a:2379", "ftp://a", "http://root:secret@a:2379", "http://a/v3", "http://a?x", "")));
 }
 
 TEST_CASE("the ordinal ends the host name") {
@@ -62,16 +71,20 @@ TEST_CASE("the data directory is the one that etcd will use") {
 }
 
 TEST_CASE("arguments that would defeat the promises are refused, and their variables dropped") {
-  CHECK_THROWS_AS(command_line("", {GENERATE("--name=a", "-force-new-cluster", "--initial-cluster-state", "--discovery-srv=a")}), BadInput);
-  const auto line = command_line("", {"--initial-election-tick-advance=false", "--log-level=warn"},
-                                 {"ETCD_FORCE_NEW_CLUSTER=true", "ETCD_LOG_LEVEL=", "HTTPS_PROXY=x", "ETCD_PORT=1", "HOME=/"});
+  CHECK_THROWS_AS(
+      command_line("", {GENERATE("--name=a", "-force-new-cluster", "--initial-cluster-state", "--discovery-srv=a")}),
+      BadInput);
+  const auto line =
+      command_line("", {"--initial-election-tick-advance=false", "--log-level=warn"},
+                   {"ETCD_FORCE_NEW_CLUSTER=true", "ETCD_LOG_LEVEL=", "HTTPS_PROXY=x", "ETCD_PORT=1", "HOME=/"});
   CHECK(line.program("etcd", {}).environment == Texts{"ETCD_PORT=1", "HOME=/"});
   CHECK(line.warnings().size() == 2);
 }
 
 TEST_CASE("with TLS only loopback is plain, and not where clients need certificates") {
   CHECK_THAT(command_line(R"("tls":{"enabled":true})").program("etcd", {}).arguments,
-             VectorContains<std::string>("--listen-client-urls=https://10.0.0.5:2379,https://[fd00::5]:2379,http://127.0.0.1:2379"));
+             VectorContains<std::string>(
+                 "--listen-client-urls=https://10.0.0.5:2379,https://[fd00::5]:2379,http://127.0.0.1:2379"));
   CHECK_THAT(command_line(R"("tls":{"enabled":true,"client_cert_auth":true})").program("etcd", {}).arguments,
              VectorContains<std::string>("--listen-client-urls=https://0.0.0.0:2379"));
 }
