@@ -20,7 +20,9 @@ namespace entrypoint {
 namespace {
 
 constexpr std::size_t connection_limit = 256;
-constexpr std::chrono::milliseconds connection_lifetime{2000};
+constexpr std::chrono::seconds raft_delay{3};  // etcd gives up after 5 s
+constexpr std::chrono::seconds connection_lifetime{4};
+constexpr int tick_milliseconds = 500;
 
 // As Go does for etcd, the IPv6 wildcard takes IPv4 too.
 std::string wildcard() { return Descriptor(::socket(AF_INET6, SOCK_STREAM, 0)).get() >= 0 ? "::" : "0.0.0.0"; }
@@ -75,7 +77,8 @@ int free_loopback_port() {
 struct Responder::Connection {
   Descriptor socket;
   std::unique_ptr<BIO, void (*)(BIO*)> stream{nullptr, BIO_free_all};  // null once it has its reply
-  Clock::time_point expiry = Clock::now() + connection_lifetime;
+  Clock::time_point opened = Clock::now();
+  bool held = false;  // its request is raft's, and waits for the reply
 };
 
 Responder::Responder(const std::string& address, int port, TlsIdentity identity, std::string reply)
@@ -99,14 +102,16 @@ void Responder::serve() {
   std::list<Connection> connections;
   while (true) {
     std::vector<pollfd> watched{{stop_.get(), POLLIN}, {listener_.get(), POLLIN}};
-    for (const Connection& connection : connections) watched.push_back({connection.socket.get(), POLLIN});
-    ::poll(watched.data(), watched.size(), connections.empty() ? -1 : static_cast<int>(connection_lifetime.count()));
+    for (const Connection& open : connections) watched.push_back({open.held ? -1 : open.socket.get(), POLLIN});
+    ::poll(watched.data(), watched.size(), connections.empty() ? -1 : tick_milliseconds);
     if (watched[0].revents != 0) return;
 
     auto event = watched.begin() + 2;
     connections.remove_if([&](Connection& connection) {
       const bool readable = (event++)->revents != 0;
-      return Clock::now() > connection.expiry || (readable && !advance(connection));
+      const auto age = Clock::now() - connection.opened;
+      if (connection.held && age > raft_delay) reply_to(connection);
+      return age > connection_lifetime || (readable && !advance(connection));
     });
     if (watched[1].revents == 0) continue;
     Connection accepted{.socket =
@@ -122,17 +127,24 @@ void Responder::serve() {
 // Replies to the first bytes, then drains the rest: closing on unread data sends a reset, which can discard the reply.
 // Returns whether the connection stays open.
 bool Responder::advance(Connection& connection) {
-  std::array<char, 16384> ignored{};
-  if (!connection.stream) return ::recv(connection.socket.get(), ignored.data(), ignored.size(), 0) > 0;
+  std::array<char, 16384> bytes{};
+  if (!connection.stream) return ::recv(connection.socket.get(), bytes.data(), bytes.size(), 0) > 0;
   ERR_clear_error();
-  if (BIO_read(connection.stream.get(), ignored.data(), ignored.size()) <= 0) {
+  if (BIO_read(connection.stream.get(), bytes.data(), bytes.size()) <= 0) {
     return BIO_should_retry(connection.stream.get()) != 0;
   }
+  const std::string_view start(bytes.data(), bytes.size());
+  connection.held = start.starts_with("GET /raft") || start.starts_with("POST /raft");
+  if (!connection.held) reply_to(connection);
+  return true;
+}
+
+void Responder::reply_to(Connection& connection) {
   const std::scoped_lock lock(mutex_);
   BIO_write(connection.stream.get(), reply_.data(), static_cast<int>(reply_.size()));
   connection.stream.reset();
+  connection.held = false;
   ::shutdown(connection.socket.get(), SHUT_WR);
-  return true;
 }
 
 }  // namespace entrypoint

@@ -22,7 +22,8 @@ void check_authority(const std::string& ca);
 // A port of 127.0.0.1 that was free a moment ago.
 int free_loopback_port();
 
-// Parses nothing. Serves on a thread of its own, so that a look in progress delays no one.
+// Serves on a thread of its own, so that a look in progress delays no one. Raft's requests get the reply late: each
+// live member would otherwise be back 20 times a second, with a TLS handshake every time.
 class Responder {
  public:
   // An empty address means all. With an identity it speaks TLS. Throws if the port cannot be had.
@@ -37,6 +38,7 @@ class Responder {
   struct Connection;
   void serve();
   bool advance(Connection& connection);
+  void reply_to(Connection& connection);
 
   Descriptor listener_;
   Descriptor stop_;

@@ -19,7 +19,10 @@ void Waiter::wait(const std::string& reason) {
     logged_ = reason;
     quiet_since_ = now;
   }
-  std::this_thread::sleep_for(std::clamp<Clock::duration>((now - reason_since_) / 16, 10ms, 1s));
+  const std::chrono::microseconds cost(std::clock() - cpu_at_look_);  // POSIX fixes clock()'s unit
+  const auto longest = std::clamp<Clock::duration>(300 * cost, 1s, 5s);
+  std::this_thread::sleep_for(std::clamp<Clock::duration>((now - reason_since_) / 16, 10ms, longest));
+  cpu_at_look_ = std::clock();
 }
 
 }  // namespace entrypoint

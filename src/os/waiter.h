@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 #include <string>
 
 namespace entrypoint {
@@ -10,7 +11,8 @@ using Clock = std::chrono::steady_clock;
 
 class Waiter {
  public:
-  // Sleeps for a sixteenth of the time that this reason has stood, from 10 ms to 1 s.
+  // Sleeps for a sixteenth of the time that this reason has stood, from 10 ms to 1 s. Where looks are dear, as with
+  // TLS or many members, that goes on up to 5 s, until they take a third of a percent of a core.
   // Logs the reason when it is new and every five minutes, but not for the short waits of a healthy start.
   void wait(const std::string& reason);
 
@@ -22,6 +24,7 @@ class Waiter {
   std::string logged_;
   Clock::time_point reason_since_;
   Clock::time_point quiet_since_ = Clock::now();
+  std::clock_t cpu_at_look_ = std::clock();
 };
 
 }  // namespace entrypoint

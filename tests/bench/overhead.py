@@ -7,7 +7,7 @@ import time
 from harness import PodCluster
 from measure import Bench, Pod, peak_mebibytes, report, run, wipe
 
-BACKING_OFF = 18  # seconds until a waiting pod looks at its slowest
+BACKING_OFF = 70  # seconds until a waiting pod looks at its slowest
 
 
 def own_cost(bench: Bench, what: str, pod: Pod, target: str = "", runs: int = 100) -> None:
@@ -62,7 +62,7 @@ def waiting(bench: Bench) -> None:
         pods = {what: scene(stack.enter_context(bench.cluster(3, tls=tls))) for what, (scene, tls) in scenes.items()}
         time.sleep(BACKING_OFF)
         before = {what: _cpu_seconds(pod) for what, pod in pods.items()}
-        time.sleep(seconds := bench.runs(20))
+        time.sleep(seconds := bench.runs(30))
         for what, pod in pods.items():
             assert pod.beacon(), f"{pod} does not wait\n{pod.log}"
             report(what, f"{100 * (_cpu_seconds(pod) - before[what]) / seconds:.2f} % of a core", target="< 1 %")

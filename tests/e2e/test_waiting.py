@@ -1,5 +1,6 @@
 """A waiting pod says why once, shows a harmless beacon, and ends when told to."""
 
+import select
 import signal
 
 import pytest
@@ -50,3 +51,14 @@ def test_the_beacon_gives_one_harmless_reply(loopback):
             assert not [name for name in reply.headers if name.lower().startswith("x-")]
     member.recreate()
     assert member.wait_beacon()["Entrypoint-Nonce"] != nonce
+
+
+def test_the_beacon_slows_raft_down_and_nobody_else(loopback):
+    member = loopback(2)[1]
+    member.start()
+    member.wait_beacon()
+    with member.connect(member.peer_port, timeout=30) as raft:
+        raft.sendall(b"GET /raft/stream/message/1 HTTP/1.1\r\n\r\n")
+        assert member.beacon()
+        assert select.select([raft], [], [], 0)[0] == []
+        assert raft.recv(100).startswith(b"HTTP/1.1 503 ")
