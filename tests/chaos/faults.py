@@ -156,16 +156,16 @@ def shrink(world: World) -> Fault:
             yield 0
 
 
-# With how often each is tried.
+# With how often each is tried. Those that take a disk or a seat are often impossible.
 FAULTS: dict[Callable[[World], Fault], int] = {
-    kill: 4,
+    kill: 3,
     evict: 3,
     wipe: 6,
     blackout: 1,
     freeze: 2,
-    partition: 3,
+    partition: 2,
     dns: 2,
-    remove: 1,
-    grow: 2,
-    shrink: 3,
+    remove: 2,
+    grow: 3,
+    shrink: 6,
 }

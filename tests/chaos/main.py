@@ -17,6 +17,8 @@ from faults import FAULTS, Fault
 from harness import FakeApiServer, PodCluster, Writer, why_no_pods
 from world import World
 
+SLOW_HEALING = 60  # seconds that are no failure, but worth a look at the logs
+
 
 @dataclass
 class Round:
@@ -74,6 +76,8 @@ def play(result: Round, count: int, logs: Path) -> Round:
             calm = time.monotonic()
             check_all(cluster, writers)
             result.seconds_to_heal = time.monotonic() - calm
+            if result.seconds_to_heal > SLOW_HEALING:
+                keep_logs(world, logs / f"{result.line}-{result.seed}")
         except Exception:
             kept = keep_logs(world, logs / f"{result.line}-{result.seed}")
             result.failure = f"{sys.exc_info()[1]!r:.400}\n  logs: {kept}"
