@@ -20,7 +20,7 @@ void Waiter::wait(const std::string& reason) {
     quiet_since_ = now;
   }
   const std::chrono::microseconds cost(std::clock() - cpu_at_look_);  // POSIX fixes clock()'s unit
-  const auto longest = std::clamp<Clock::duration>(300 * cost, 1s, 5s);
+  const auto longest = std::clamp<Clock::duration>(300 * cost, 1s, 10s);
   std::this_thread::sleep_for(std::clamp<Clock::duration>((now - reason_since_) / 16, 10ms, longest));
   cpu_at_look_ = std::clock();
 }

@@ -12,7 +12,7 @@ using Clock = std::chrono::steady_clock;
 class Waiter {
  public:
   // Sleeps for a sixteenth of the time that this reason has stood, from 10 ms to 1 s. Where looks are dear, as with
-  // TLS or many members, that goes on up to 5 s, until they take a third of a percent of a core.
+  // TLS or many members, that goes on up to 10 s, until they take a third of a percent of a core.
   // Logs the reason when it is new and every five minutes, but not for the short waits of a healthy start.
   void wait(const std::string& reason);
 
