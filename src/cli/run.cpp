@@ -155,6 +155,7 @@ class Start {
     if (pod_.volume().read().request != facts.disk.request) return lock_->unmark();
 
     const Program etcd = pod_.command_line().program(etcd_, step);
+    if (const std::string warning = upgrade_warning(facts, step); !warning.empty()) spdlog::warn(warning);
     spdlog::info("{}: {}", describe(step), step.reason);
     spdlog::info(quoted_command(etcd.arguments));
     if (step.needs_promote) spawn_orphan(promote_);

@@ -101,4 +101,21 @@ std::string describe(const Step& step) {
   return "exec etcd to join";
 }
 
+std::string upgrade_warning(const Facts& facts, const Step& step) {
+  const auto seat = std::ranges::find(step.seats, step.member, &Seat::id);
+  if (seat == step.seats.end() || !seat->learner) return {};
+  std::vector<Version> versions{facts.version};
+  for (const Peer& peer : facts.peers) {
+    if (concerns_us(facts, peer)) versions.push_back(peer.version);
+  }
+  const auto flawed = std::ranges::find_if(versions, [](Version version) {
+    return version >= Version{3, 5, 1} && version <= Version{3, 5, 19};
+  });
+  if (flawed == versions.end()) return {};
+  return fmt::format(
+      "etcd {} records a learner's promotion in a way that breaks an upgrade to 3.6; run 3.5.26 or a later 3.5 on "
+      "every member first",
+      flawed->text());
+}
+
 }  // namespace entrypoint

@@ -15,4 +15,7 @@ std::string describe(const Facts& facts);
 // "remove seat 8e9e05c52164694d"
 std::string describe(const Step& step);
 
+// Empty unless this step starts a learner whose promotion some member's release would record wrongly.
+std::string upgrade_warning(const Facts& facts, const Step& step);
+
 }  // namespace entrypoint

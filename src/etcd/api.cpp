@@ -150,10 +150,12 @@ Ticket Api::add_member(const Step& step, const Member& self) {
 
 void Api::change_member(const Step& step, const Member& self) {
   const bool update = step.action == Action::update_url;
-  if (speaks_v2(step.contact) && (update || step.action == Action::remove)) {
+  Contact contact = step.contact;
+  // While TLS is being switched on, the leader may be without it; our own etcd passes the call on.
+  if (update && !auth_.user.empty() && !may_send_secrets(contact, {})) contact.client_url = self.client_url;
+  if (speaks_v2(contact) && (update || step.action == Action::remove)) {
     const std::string path = "/" + hex(step.member);
-    succeeded(
-        fetch(v2_request(step.contact, update ? "PUT" : "DELETE", path, update ? urls_of(self) : ""), call_deadline));
+    succeeded(fetch(v2_request(contact, update ? "PUT" : "DELETE", path, update ? urls_of(self) : ""), call_deadline));
     return;
   }
   const std::map<Action, const char*> paths{{Action::remove, "/cluster/member/remove"},
@@ -161,7 +163,7 @@ void Api::change_member(const Step& step, const Member& self) {
                                             {Action::update_url, "/cluster/member/update"},
                                             {Action::hand_over, "/maintenance/transfer-leadership"}};
   const json body{{step.action == Action::hand_over ? "targetID" : "ID", std::to_string(step.member)}};
-  call(step.contact,
+  call(contact,
        {.path = paths.at(step.action), .body = update ? urls_of(self, body) : body.dump(), .needs_leader = true});
 }
 
