@@ -10,8 +10,14 @@ namespace {
 
 bool is_leader(const Peer& peer) { return peer.leader != 0 && peer.leader == peer.member_id; }
 
+// A learner never campaigns, so it goes on naming its last leader however long that is gone.
+bool vouches_for_leader(const Peer& peer) {
+  return peer.has_leader &&
+         std::ranges::none_of(peer.seats, [&](const Seat& s) { return s.learner && s.id == peer.member_id; });
+}
+
 auto how_well_informed(const Peer& peer) {
-  return std::tuple(!peer.seats.empty(), peer.has_leader, peer.term, is_leader(peer), peer.index,
+  return std::tuple(!peer.seats.empty(), vouches_for_leader(peer), peer.term, is_leader(peer), peer.index,
                     std::ranges::count_if(peer.seats, &Seat::started));
 }
 
@@ -31,7 +37,7 @@ Cluster gather(const Facts& facts, const Peer& first) {
     if (how_well_informed(peer) > how_well_informed(*cluster.best_informed)) cluster.best_informed = &peer;
   }
   const Peer& best = *cluster.best_informed;
-  cluster.has_leader = best.has_leader && !leader_is_gone(facts, cluster, best.leader);
+  cluster.has_leader = vouches_for_leader(best) && !leader_is_gone(facts, cluster, best.leader);
   cluster.leader = cluster.has_leader ? best.leader : 0;
   return cluster;
 }

@@ -107,11 +107,11 @@ std::optional<Step> wait_for_our_turn(const Facts& facts, const Cluster& cluster
 }
 
 Step wait_for_quorum(const Cluster& cluster) {
-    return wait_because(fmt::format(
-        "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run `etcd-entrypoint recover` "
-        "on a member that has its data",
-        hex(cluster.id),
-        cluster.best_informed->error.empty() ? "" : " that we can see (" + cluster.best_informed->error + ")"));
+  return wait_because(fmt::format(
+      "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run `etcd-entrypoint recover` "
+      "on a member that has its data",
+      hex(cluster.id),
+      cluster.best_informed->error.empty() ? "" : " that we can see (" + cluster.best_informed->error + ")"));
 }
 
 bool has_learners(const Facts& facts, const Cluster& cluster) {
@@ -120,6 +120,17 @@ bool has_learners(const Facts& facts, const Cluster& cluster) {
     // Every cluster reports 3.0 until all its founders have answered.
     return too_old(peer->version) || (too_old(peer->cluster_version) && peer->cluster_version.minor > 0);
   });
+}
+
+// In an upgrade, the cluster's version rises as soon as the last old member's seat is gone.
+std::optional<Step> wait_for_newer_etcd(const Facts& facts, const Cluster& cluster) {
+  for (const Peer* peer : cluster.peers) {
+    if (!facts.version.known() || facts.version >= peer->cluster_version) continue;
+    return wait_because(
+        fmt::format("this etcd is {}, and cluster {} takes none before {}; give this member the new release",
+                    facts.version.text(), hex(cluster.id), peer->cluster_version.text()));
+  }
+  return std::nullopt;
 }
 
 // Empty if every voter answers.
@@ -195,6 +206,7 @@ Step decide_joining(const Facts& facts, const Cluster& cluster) {
                          .member = seat->id});
   }
   if (auto wait = wait_for_peers_to_agree(facts, cluster)) return *wait;
+  if (auto wait = wait_for_newer_etcd(facts, cluster)) return *wait;
   std::string reason = fmt::format("cluster {} has no seat for this blank disk", hex(cluster.id));
   return (has_learners(facts, cluster) ? add_learner : add_voter)(facts, cluster, std::move(reason));
 }

@@ -20,8 +20,7 @@ def test_beside_a_leader_on_a_learner_and_on_the_wrong_kind_of_disk(loopback):
     cluster.resize(3)
     cluster[1].kill()
     cluster[1].lose_disk()
-    for member in (cluster[0], learner):
-        wait_no_leader(member)
+    wait_no_leader(cluster[0])  # the learner goes on naming one
     assert "learner" in refusal(learner, "--yes")
     assert "no data" in refusal(cluster[1], "--yes")
     assert "answers as an etcd" in refusal(cluster[1], "--empty", "--yes")

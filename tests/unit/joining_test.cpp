@@ -90,6 +90,18 @@ TEST_CASE("a newcomer is a learner wherever every etcd knows of learners") {
   check_step(decide(world), add_voter);
 }
 
+TEST_CASE("an etcd that is too old for the cluster takes no seat") {
+  World world(2, 3);
+  world.run({0, 1}, voters(2), id(0)).peer(0).cluster_version = {3, 5, 0};
+  world.version = {3, 4, 23};
+  check_step(decide(world), wait, "new release");
+}
+
+TEST_CASE("a learner's leader proves no quorum") {
+  const std::vector<Seat> seats{voter(0), voter(1), learner(voter(2))};
+  check_step(decide(World(3, 4).run({0}, seats, 0).run({2}, seats, id(0))), wait, "no quorum");
+}
+
 TEST_CASE("a voter that is down is named") {
   World world(3, 4);
   CHECK_THAT(decide(world.run({0, 1}, voters(3), id(0))).hint, Catch::Contains("remove " + pod(2).name));
