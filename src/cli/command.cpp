@@ -74,6 +74,19 @@ Settings Invocation::settings(const std::vector<SettingsFile>& files) const {
 
 Pod Invocation::pod() const { return {settings(), text("name", own_host_name()), etcd_arguments}; }
 
+Pod Invocation::pod_or_visitor() const {
+  Settings given = settings();
+  if (has("endpoint")) return Pod(given);
+  try {
+    identify(given, text("name", own_host_name()));
+  } catch (const BadInput&) {
+    for (const Member& member : listed_members(given)) given.endpoints.push_back(member.client_url);
+    if (has("name") || given.endpoints.empty()) throw;
+    return Pod(given);
+  }
+  return {given, text("name", own_host_name()), etcd_arguments};
+}
+
 ExitStatus report(const Step& outcome) {
   const bool done = outcome.action == Action::done;
   spdlog::log(done ? spdlog::level::info : spdlog::level::err, "{}{}",

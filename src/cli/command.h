@@ -34,6 +34,8 @@ struct Invocation {
   Settings settings(const std::vector<SettingsFile>& files) const;
   std::vector<SettingsFile> settings_files() const;
   Pod pod() const;
+  // A visitor with --endpoint, or on a host that is no member while the settings have client URLs.
+  Pod pod_or_visitor() const;
 };
 
 struct Command {
@@ -43,7 +45,6 @@ struct Command {
   std::vector<Flag> flags;  // beyond those that every command takes
   ExitStatus (*main)(const Invocation&) = nullptr;
 };
-
 
 // The first is the default.
 std::vector<Command> commands();

@@ -8,6 +8,11 @@ Command promote_command();
 Command ready_command();
 Command leave_command();
 Command install_command();
+Command status_command();
+Command remove_command();
+Command rejoin_command();
+Command prune_command();
+Command reconcile_command();
 Command manifest_command();
 Command recover_command();
 
@@ -18,6 +23,11 @@ std::vector<Command> commands() {
       ready_command(),
       leave_command(),
       install_command(),
+      status_command(),
+      remove_command(),
+      rejoin_command(),
+      prune_command(),
+      reconcile_command(),
       manifest_command(),
       recover_command(),
   };

@@ -50,7 +50,9 @@ void read_tls(Section section, TlsSettings& tls) {
 void read_auth(Section section, AuthSettings& auth) {
   section.read("user", auth.user);
   section.read("password_file", auth.password_file);
+  section.read("enable", auth.enable);
   section.warn_of_near_misses();
+  if (auth.enable && auth.user != "root") section.reject("user", "expected root, since enable is true");
   require_together(section, {{"user", auth.user}, {"password_file", auth.password_file}});
 }
 
@@ -134,6 +136,9 @@ void read_etcd(Section etcd, Settings& settings) {
   }
   read_tls(etcd.section("tls"), settings.tls);
   read_auth(etcd.section("auth"), settings.auth);
+  Section recovery = etcd.section("recovery");
+  recovery.read("automatic", settings.automatic_recovery);
+  recovery.warn_of_near_misses();
   read_arguments(etcd.section("additional_arguments"), settings);
   etcd.accept("static_pod");           // `manifest` reads it
   etcd.accept("connection_attempts");  // fuel-ccp's own

@@ -21,6 +21,7 @@ struct TlsSettings {
 
 struct AuthSettings {
   std::string user, password_file;  // both or none
+  bool enable = false;
 };
 
 // An entry of `members`.
@@ -49,6 +50,7 @@ struct Settings {
   std::vector<MemberSettings> members;
   std::vector<std::string> endpoints;
   Duration founding_wait = std::chrono::seconds(35);
+  bool automatic_recovery = false;
 
   std::string binary;
   std::string data_dir;
@@ -68,6 +70,8 @@ struct Settings {
 struct SettingsFile {
   std::string name;
   std::string text;
+
+  bool operator==(const SettingsFile&) const = default;
 };
 
 constexpr std::size_t settings_size_limit = 1 << 20;

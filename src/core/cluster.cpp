@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <tuple>
 
 namespace entrypoint {
@@ -110,6 +111,15 @@ bool is_of_this_service(const Facts& facts, const Seat& seat) {
 
 bool names_this_service(const Facts& facts, const std::vector<Seat>& seats) {
   return std::ranges::any_of(seats, [&](const Seat& seat) { return is_of_this_service(facts, seat); });
+}
+
+std::optional<std::size_t> pod_ordinal(const Facts& facts, std::string_view name) {
+  const std::string_view own = std::string_view(facts.self.name).substr(0, facts.self.name.find('.'));
+  const std::string_view prefix = own.substr(0, own.find_last_not_of("0123456789") + 1);
+  if (!is_under(name, facts.service) || !name.starts_with(prefix)) return std::nullopt;
+  std::size_t ordinal = 0;
+  const auto [end, error] = std::from_chars(name.data() + prefix.size(), name.data() + name.size(), ordinal);
+  return error == std::errc() && *end == '.' ? std::optional(ordinal) : std::nullopt;
 }
 
 bool concerns_us(const Facts& facts, const Peer& peer) {

@@ -37,6 +37,9 @@ struct Cluster {
 bool is_of_this_service(const Facts& facts, const Seat& seat);
 bool names_this_service(const Facts& facts, const std::vector<Seat>& seats);
 
+// Of a pod of our own StatefulSet, by its full name.
+std::optional<std::size_t> pod_ordinal(const Facts& facts, std::string_view name);
+
 // Pod addresses get reused, so an etcd counts only if it is an endpoint, has our disk's ID, or names this Service.
 bool concerns_us(const Facts& facts, const Peer& peer);
 

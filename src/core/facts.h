@@ -77,6 +77,9 @@ struct Peer {
   Id leader = 0;  // may be unknown even with has_leader
   std::uint64_t term = 0;
   std::uint64_t index = 0;  // of the last committed entry
+  std::uint64_t db_size = 0;
+  std::uint64_t db_size_in_use = 0;     // from etcd 3.4
+  std::vector<std::string> complaints;  // etcd's own
 };
 
 enum class Sizing {
@@ -94,6 +97,7 @@ struct Condition {
     name_unpublished,  // DNS does not give our address
     seat_silent,       // subject: the ID of a seat that does not answer as etcd
     seat_unstarted,    // subject: its ID
+    seat_listed,       // subject: the ID of a seat in our disk's cluster, while that has a leader
     peer_joining,      // subject: the ordinal of a blank member that has a cluster with a leader to join
   };
   Kind kind = Kind::nobody_there;

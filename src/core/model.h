@@ -55,7 +55,9 @@ struct Seat {
   bool started() const { return !client_urls.empty(); }
   bool has_peer_url(std::string_view url) const;
   // By the whole name or a whole URL, so that etcd-1 is not etcd-10.
-  bool belongs_to(const Member& member) const { return name == member.name || has_peer_url(member.peer_url); }
+  bool belongs_to(const Member& member) const {
+    return (!name.empty() && name == member.name) || has_peer_url(member.peer_url);
+  }
   // For messages: its name, or its ID while it has none.
   std::string label() const { return name.empty() ? hex(id) : name; }
   bool operator==(const Seat&) const = default;

@@ -20,6 +20,7 @@ std::vector<Condition> conditions_in(const Facts& facts) {
   for (const Cluster& cluster : find_clusters(facts)) {
     for (const Seat& seat : cluster.seats()) {
       if (!cluster.answers(seat.id)) conditions.push_back({seat_silent, seat.id});
+      if (cluster.has_leader && cluster.id == facts.disk.cluster_id) conditions.push_back({seat_listed, seat.id});
       if (!seat.started()) conditions.push_back({seat_unstarted, seat.id});
     }
     for (const Member& member : facts.wanted) {

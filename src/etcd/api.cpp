@@ -51,6 +51,12 @@ std::string failure_of(const HttpReply& reply) {
          (wants_login(reply) ? "; etcd.auth must name a user with the root role" : "");
 }
 
+bool is_refused_login(std::string_view failure) {
+  constexpr std::array texts{"authentication failed", "user name is empty", "user name not found", "permission denied",
+                             "Insufficient credentials"};
+  return std::ranges::any_of(texts, [&](const char* text) { return failure.find(text) != std::string_view::npos; });
+}
+
 Api::Api(const Settings& settings) : tls_(settings.tls), auth_(settings.auth), service_(settings.service_name()) {}
 
 HttpRequest Api::peer_request(const std::string& peer_url, const std::string& path) const {

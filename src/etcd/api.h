@@ -18,6 +18,9 @@ struct Call {
 // Why a reply is no success, in one line.
 std::string failure_of(const HttpReply& reply);
 
+// Whether a text that quotes such a line is about our login, which trying again will not mend.
+bool is_refused_login(std::string_view failure);
+
 class Api {
  public:
   using Then = std::function<void(const HttpReply&)>;

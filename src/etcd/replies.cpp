@@ -110,11 +110,15 @@ std::optional<MemberReply> parse_added_member(std::string_view body) {
 std::optional<Status> parse_status(std::string_view body) {
   return read_json(body, [](const json& reply) {
     const json& header = reply.at("header");
-    const Status status{.cluster_id = number_at(header, "cluster_id"),
-                        .member_id = number_at(header, "member_id"),
-                        .leader = number_at(reply, "leader"),
-                        .term = number_at(reply, "raftTerm"),
-                        .index = number_at(reply, "raftIndex")};
+    Status status{.cluster_id = number_at(header, "cluster_id"),
+                  .member_id = number_at(header, "member_id"),
+                  .leader = number_at(reply, "leader"),
+                  .term = number_at(reply, "raftTerm"),
+                  .index = number_at(reply, "raftIndex"),
+                  .db_size = number_at(reply, "dbSize"),
+                  .db_size_in_use = number_at(reply, "dbSizeInUse")};
+    for (const json& error : reply.value("errors", json::array()))
+      status.errors.push_back(printable(error.get<std::string>()));
     require(status.member_id != 0);
     return status;
   });
@@ -132,6 +136,16 @@ std::uint64_t parse_index_metrics(std::string_view body) {
     if (value > index && value <= exact_up_to) index = value;
   }
   return static_cast<std::uint64_t>(index);
+}
+
+std::optional<std::multimap<Id, std::string>> parse_alarms(std::string_view body) {
+  return read_json(body, [](const json& reply) {
+    std::multimap<Id, std::string> alarms;
+    for (const json& alarm : reply.value("alarms", json::array())) {
+      alarms.emplace(number_at(alarm, "memberID"), printable(alarm.at("alarm").get<std::string>()));
+    }
+    return alarms;
+  });
 }
 
 std::string health_problem(std::string_view body) {

@@ -1,6 +1,7 @@
 // Parses what etcd answers, from 3.0 to 3.6. Anything garbled gives nothing, never a guess or an exception.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "core/model.h"
@@ -35,11 +36,17 @@ struct Status {
   Id leader = 0;
   std::uint64_t term = 0;
   std::uint64_t index = 0;
+  std::uint64_t db_size = 0;
+  std::uint64_t db_size_in_use = 0;
+  std::vector<std::string> errors;
 };
 std::optional<Status> parse_status(std::string_view body);
 
 // The last committed or applied entry according to /metrics, which needs neither a quorum nor a login. Else 0.
 std::uint64_t parse_index_metrics(std::string_view body);
+
+// By member: NOSPACE or CORRUPT.
+std::optional<std::multimap<Id, std::string>> parse_alarms(std::string_view body);
 
 // Empty if /health says "true", else its reason.
 std::string health_problem(std::string_view body);

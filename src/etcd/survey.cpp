@@ -37,7 +37,7 @@ class Survey {
     facts_.peers.clear();
     if (!facts_.self.name.empty()) ask_peer({.url = facts_.self.peer_url, .name = facts_.self.name});
     for (const Member& member : facts_.wanted) ask_peer({.url = member.peer_url, .name = member.name});
-    for (const std::string& url : settings_.endpoints) ask_endpoint(url);
+    for (const std::string& url : settings_.endpoints) ask_client_port({.source = Source::endpoint, .url = url});
     if (!facts_.service.empty()) ask_service();
     if (!facts_.service.empty() && !facts_.self.name.empty() && facts_.disk.blank()) ask_for_own_name();
     batch_.run([&] { return look_.enough && look_.enough(facts_); }, look_.grace);
@@ -79,9 +79,12 @@ class Survey {
     });
   }
 
+  bool is_new(const std::string& url) const {
+    return std::ranges::find(facts_.peers, url, &Peer::url) == facts_.peers.end() && facts_.peers.size() < peer_limit;
+  }
+
   void ask_peer(Peer peer) {
-    const bool asked = std::ranges::find(facts_.peers, peer.url, &Peer::url) != facts_.peers.end();
-    if (!asked && facts_.peers.size() < peer_limit) ask_for_list(add(std::move(peer)));
+    if (is_new(peer.url)) ask_for_list(add(std::move(peer)));
   }
 
   void ask_for_list(std::size_t index) {
@@ -161,10 +164,12 @@ class Survey {
     }
   }
 
-  void ask_endpoint(const std::string& url) {
-    const std::size_t index = add({.source = Source::endpoint, .url = url});
-    batch_.send(api_.client_request(url, "/version"), [this, index, url](const HttpReply& reply) {
+  void ask_client_port(Peer peer, bool learner = false) {
+    const std::string url = peer.url;
+    const std::size_t index = add(std::move(peer));
+    batch_.send(api_.client_request(url, "/version"), [=, this](const HttpReply& reply) {
       if (!note_versions(index, reply)) return note_failure(facts_.peers[index], reply);
+      if (learner) return ask_for_status(index, url);  // it refuses to list
       api_.list_members(batch_, {url, facts_.peers[index].version}, then(&Survey::on_endpoint_list, index));
     });
   }
@@ -174,12 +179,23 @@ class Survey {
     auto list = reply.ok() ? parse_member_list(reply.body) : std::nullopt;
     const Id cluster_id = list && list->cluster_id != 0 ? list->cluster_id : cluster_id_in(reply);
     if (!list || cluster_id == 0) return note_failure(peer, reply);
+    if (peer.source == Source::list && cluster_id != peer.cluster_id) return;  // its URL leads to somebody else
     peer.presence = Presence::etcd;
     peer.cluster_id = cluster_id;
     peer.member_id = list->answering;
     peer.seats = std::move(list->seats);
     if (cluster_id != facts_.disk.cluster_id || look_.depth == Depth::leaders) ask_for_status(index, peer.url);
     ask_listed(index);
+    if (look_.client_ports) ask_listed_client_ports(index);
+  }
+
+  void ask_listed_client_ports(std::size_t index) {
+    const Id cluster_id = facts_.peers[index].cluster_id;
+    for (const Seat& seat : std::vector(facts_.peers[index].seats)) {
+      for (const std::string& url : seat.client_urls) {
+        if (is_new(url)) ask_client_port({.source = Source::list, .url = url, .cluster_id = cluster_id}, seat.learner);
+      }
+    }
   }
 
   // A bare address of the Service has no name to verify, so it gets neither our login nor our calls.
@@ -200,11 +216,15 @@ class Survey {
       // An advertised URL, such as one of localhost, may lead to somebody else.
       const bool elsewhere = host_of(client_url) != host_of(peer.url) && status->member_id != peer.member_id;
       if (status->cluster_id != peer.cluster_id || elsewhere) return;
+      peer.presence = Presence::etcd;
       peer.member_id = status->member_id;
       peer.has_leader = status->leader != 0;
       peer.leader = status->leader;
       peer.term = status->term;
       peer.index = status->index;
+      peer.db_size = status->db_size;
+      peer.db_size_in_use = status->db_size_in_use;
+      peer.complaints = status->errors;
       if (!call.anonymous) peer.client_url = client_url;
     });
   }

@@ -2,6 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
+#include "core/cluster.h"
 #include "core/describe.h"
 #include "pod/scale.h"
 
@@ -14,7 +17,11 @@ Pod::Pod(Settings settings, const std::string& host_name, const std::vector<std:
       volume_(command_line_.data_dir(), command_line_.wal_dir()),
       api_(settings_) {}
 
+Pod::Pod(Settings settings)
+    : settings_(std::move(settings)), command_line_(settings_, identity_, {}), volume_({}, {}), api_(settings_) {}
+
 Facts Pod::local_facts() const {
+  if (identity_.member.name.empty()) return {};
   Facts facts{.self = identity_.member,
               .nonce = nonce_,
               .service = settings_.service_name(),
@@ -53,6 +60,20 @@ void Pod::learn_size(Facts& facts) {
 void Pod::observe(Facts& facts, const Look& look) {
   survey(facts, settings_, api_, look);
   stopwatches_.measure(facts, std::chrono::duration_cast<Duration>(Clock::now().time_since_epoch()));
+}
+
+Facts Pod::look_around() {
+  Facts facts = local_facts();
+  const bool visitor = facts.self.name.empty();
+  // A visitor's firewall may drop what goes to the peer ports.
+  const auto all_serve = [&](const Facts& heard) {
+    const auto clusters = find_clusters(heard);
+    return visitor && clusters.size() == 1 &&
+           std::ranges::all_of(clusters[0].seats(), [&](const Seat& seat) { return clusters[0].serves(seat.id); });
+  };
+  if (!visitor) learn_size(facts);
+  observe(facts, {.enough = all_serve, .client_ports = visitor});
+  return facts;
 }
 
 std::string Pod::call(const Step& step) {

@@ -13,6 +13,8 @@ class Pod {
  public:
   // Changes nothing. Throws BadInput.
   Pod(Settings settings, const std::string& host_name, const std::vector<std::string>& etcd_arguments);
+  // A visitor: no member and no disk. It sees what `settings.endpoints` lead to.
+  explicit Pod(Settings settings);
 
   const Settings& settings() const { return settings_; }
   const Identity& identity() const { return identity_; }
@@ -26,6 +28,8 @@ class Pod {
   void learn_size(Facts& facts);
   // Asks the peers, and runs the stopwatches.
   void observe(Facts& facts, const Look& look);
+  // All three, for an operator's command.
+  Facts look_around();
 
   // Makes the step's membership call, and logs it. Returns why it failed, or an empty text.
   std::string call(const Step& step);

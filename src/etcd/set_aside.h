@@ -1,0 +1,19 @@
+// What Volume::set_aside() has left behind.
+#pragma once
+
+#include "etcd/volume.h"
+
+namespace entrypoint {
+
+struct SetAside {
+  Path path;
+  std::uint64_t bytes = 0;
+};
+
+// Sorted by path. No link is followed. Throws if a directory cannot be read.
+std::vector<SetAside> list_set_aside(const Volume& volume);
+
+// "1.5 MiB"
+std::string size_text(std::uint64_t bytes);
+
+}  // namespace entrypoint

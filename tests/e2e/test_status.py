@@ -1,0 +1,137 @@
+"""`status`, as a table and as JSON."""
+
+import json
+import socket
+
+import pytest
+from harness import EtcdError, entrypoint, has_learners
+
+
+def parsed(result):
+    status = json.loads(result.stdout)
+    assert result.returncode == (0 if status["healthy"] else 1), result
+    return status
+
+
+def roles(status):
+    return {member["name"]: member["role"] for member in status["members"]}
+
+
+def problems(status):
+    return [(problem["code"], problem["command"]) for problem in status["problems"]]
+
+
+def when(member, condition):
+    """The first status that meets a condition. A loaded machine may make any member miss a deadline."""
+
+    def look():
+        status = parsed(member.run("status", "--json"))
+        assert condition(status), status
+        return status
+
+    return member.cluster.wait(look, "a status", interval=0.5)
+
+
+@pytest.mark.lines("3.5")
+def test_follows_a_cluster_from_healthy_to_no_quorum(loopback, line):
+    cluster = loopback(3).up()
+    status = when(cluster[0], lambda status: status["healthy"])
+    leader, (first, second) = cluster.leader(), cluster.followers()
+    assert status | {"members": None} == {
+        "healthy": True,
+        "cluster_id": f"{cluster.wait_whole():x}",
+        "leader": f"{leader.member_id():x}",
+        "has_quorum": True,
+        "voters": 3,
+        "failures_tolerated": 1,
+        "members": None,
+        "set_aside": [],
+        "problems": [],
+        "notes": [],
+    }
+    for member, shown in zip(cluster, status["members"], strict=True):
+        assert shown.pop("db_size") > 0 and shown.pop("lag") >= 0
+        assert (shown.pop("db_size_in_use") is not None) == has_learners(line)
+        assert shown == {
+            "name": member.name,
+            "id": f"{member.member_id():x}",
+            "role": "leader" if member is leader else "follower",
+            "voter": True,
+            "peer_urls": [member.peer_url],
+            "client_urls": [member.client_url],
+            "version": member.client.status()["version"],
+            "alarms": [],
+            "errors": [],
+        }
+
+    first.freeze()
+    result = leader.run("status")
+    assert result.returncode == 1 and result.stderr == "", result
+    table, below = result.stdout.split("\n\n")
+    header, *rows = table.splitlines()
+    assert [row[header.index("ROLE") :].split()[0] for row in rows] == [
+        {leader: "leader", first: "unreachable", second: "follower"}[member] for member in cluster
+    ]
+    assert "is unhealthy and can take 0 more failures" in below
+    assert f"  run: etcd-entrypoint remove {first.name}\n" in below
+
+    # From a pod that waits, and of a survivor whose client port hangs.
+    for member in cluster:
+        member.kill()
+    assert problems(parsed(first.run("status", "--json"))) == [("no_cluster", "etcd-entrypoint run --dry-run")]
+    leader.start()
+    first.recreate(lose_disk=True)
+    first.wait_beacon()
+    status = when(first, lambda status: len(status["members"]) == 3 and roles(status).get(leader.name) == "follower")
+    assert problems(status) == [("no_quorum", "etcd-entrypoint recover"), ("unreachable", None), ("unreachable", None)]
+    assert status["members"][cluster.members.index(first)]["errors"] == ["its disk is blank"]
+
+
+def test_a_laptop_needs_neither_settings_nor_peer_ports(pods):
+    cluster = pods(2).up()
+    learner_id = cluster[2].join_bare(cluster.members, learner=True)
+    drop = "add table inet f; add chain inet f out { type filter hook output priority 0; }; "
+    laptop = cluster[9]
+    assert laptop.run(command=["nft", drop + "add rule inet f out tcp dport 2380 drop"]).returncode == 0
+    laptop.settings_text = "{}"
+
+    def from_laptop(*arguments):
+        return laptop.run(command=[entrypoint(), *arguments, "--endpoint", cluster.followers()[0].client_url])
+
+    def shows_all():
+        status = parsed(from_laptop("status", "--json"))
+        assert sorted(roles(status).values()) == ["follower", "leader", "learner"], status
+        return status
+
+    assert [code for code, _ in problems(cluster.wait(shows_all, "every role"))] == ["learner"]
+
+    leader, [follower] = cluster.leader(), cluster.followers()
+    for name in (f"{learner_id:x}", leader.hostname):
+        result = laptop.run(command=[entrypoint(), "remove", name, "--endpoint", follower.client_url])
+        assert result.returncode == 0, result
+    cluster.wait_whole([follower])
+
+
+def test_shows_an_alarm_and_an_unstarted_seat(loopback):
+    cluster = loopback(1).up()
+    member = cluster[0]
+    cluster.add_seat(cluster[1], member, learner=True)
+    member.client.call("maintenance/alarm", {"action": "ACTIVATE", "memberID": member.member_id(), "alarm": "NOSPACE"})
+    with pytest.raises(EtcdError, match="space exceeded"):
+        member.client.put("key", "value")
+    status = when(member, lambda status: status["members"][0]["alarms"] == ["NOSPACE"])
+    assert roles(status) == {"m0": "leader", None: "unstarted"}
+    assert problems(status) == [
+        ("alarm", "etcdctl defrag --cluster && etcdctl alarm disarm"),
+        ("unstarted", f"etcd-entrypoint remove {status['members'][1]['id']}"),
+    ]
+
+
+def test_an_endpoint_that_refuses_is_named(loopback):
+    cluster = loopback(1)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        result = cluster[0].run(command=[entrypoint(), "status", "--endpoint", url])
+    assert result.returncode == 1
+    assert result.stdout == f"problem: no cluster answers: {url} refuses connections\n"
