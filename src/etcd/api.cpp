@@ -18,6 +18,9 @@ constexpr std::chrono::seconds call_deadline{5};
 // Up to 3.2 the v3 gateway is an alpha that fails under some TLS settings, and v2 is always there.
 bool speaks_v2(const Contact& contact) { return contact.version < Version{3, 3, 0}; }
 
+// Once auth is on, a membership change needs a token, which v2 cannot carry.
+bool changes_by_v2(const Contact& contact, const AuthSettings& auth) { return speaks_v2(contact) && auth.user.empty(); }
+
 const char* prefix_of(const Contact& contact) {
   if (contact.version >= Version{3, 4, 0}) return "/v3";
   return speaks_v2(contact) ? "/v3alpha" : "/v3beta";
@@ -98,10 +101,6 @@ HttpRequest Api::v2_request(const Contact& contact, const char* method, const st
   request.method = method;
   request.body = std::move(body);
   request.headers = {"Content-Type: application/json"};
-  if (may_send_secrets(contact, {})) {
-    request.user = auth_.user;
-    request.password = read_secret(auth_.password_file);
-  }
   return request;
 }
 
@@ -142,7 +141,7 @@ HttpReply Api::call(const Contact& contact, const Call& call) {
 
 Ticket Api::add_member(const Step& step, const Member& self) {
   const HttpReply reply =
-      speaks_v2(step.contact)
+      changes_by_v2(step.contact, auth_)
           ? succeeded(fetch(v2_request(step.contact, "POST", "", urls_of(self)), call_deadline))
           : call(step.contact, {.path = "/cluster/member/add",
                                 .body = urls_of(self, {{"isLearner", step.action == Action::add_learner}}),
@@ -159,7 +158,7 @@ void Api::change_member(const Step& step, const Member& self) {
   Contact contact = step.contact;
   // While TLS is being switched on, the leader may be without it; our own etcd passes the call on.
   if (update && !auth_.user.empty() && !may_send_secrets(contact, {})) contact.client_url = self.client_url;
-  if (speaks_v2(contact) && (update || step.action == Action::remove)) {
+  if (changes_by_v2(contact, auth_) && (update || step.action == Action::remove)) {
     const std::string path = "/" + hex(step.member);
     succeeded(fetch(v2_request(contact, update ? "PUT" : "DELETE", path, update ? urls_of(self) : ""), call_deadline));
     return;
