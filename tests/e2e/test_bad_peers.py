@@ -68,3 +68,10 @@ def test_a_lost_disk_beside_a_frozen_voter(loopback):
     cluster[0].thaw()
     cluster.wait_whole()
     writer.verify()
+
+
+def test_a_reply_past_the_limit_is_refused_by_name(loopback):
+    cluster = loopback(2)
+    stand_in(cluster[1], "endless")
+    cluster[0].start()
+    cluster[0].wait_log("waiting: .*(4 MiB|4194304)")

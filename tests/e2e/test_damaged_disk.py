@@ -1,5 +1,6 @@
 """Leftovers are set aside before a blank start; a WAL that cannot be read is never taken for blank."""
 
+import os
 import random
 import shutil
 
@@ -63,3 +64,19 @@ def test_a_garbled_wal_waits_untouched(loopback, damage):
     cluster.keep_waiting([member], about="rejoin", seconds=1)
     assert member.beacon() is None
     assert before.items() <= member.disk().items()
+
+
+@pytest.mark.lines("3.3", "3.5")
+def test_a_full_disk_waits_and_takes_no_seat(pods, line):
+    cluster = pods(1, disk_size="160m").up()
+    writer = cluster.writer()
+    cluster.resize(2)
+    pod = cluster[1]
+    with (pod.volume / "ballast").open("wb") as ballast:
+        os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(pod.volume).free)
+    pod.start()
+    cluster.keep_waiting([pod], about="no space")
+    cluster.holds(2, lambda: len(cluster.ids()) == 1, "no seat is added")
+    (pod.volume / "ballast").unlink()
+    cluster.wait_whole()
+    writer.verify()

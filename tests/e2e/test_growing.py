@@ -61,3 +61,13 @@ def test_a_pod_past_the_wanted_size_waits(pods):
     cluster[1].start()
     cluster.keep_waiting([cluster[1]], about="wanted|replicas")
     cluster.wait_whole()
+
+
+def test_an_abandoned_learner_is_cleared_after_a_minute(loopback):
+    cluster = loopback(1).up()
+    abandoned = cluster.add_seat(cluster[2], cluster[0], learner=True)
+    cluster.resize(2)
+    cluster[1].start()
+    cluster.keep_waiting([cluster[1]], about="learner", seconds=8)
+    assert abandoned in cluster.ids()
+    cluster.wait_whole(timeout=180, interval=1)

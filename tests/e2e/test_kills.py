@@ -77,3 +77,14 @@ def test_etcds_own_first_steps(loopback, joining, call, path):
     assert (victim.data_dir / "member/snap/db").exists()
     cluster.up().writer().verify()
     assert len(victim.set_aside()) == 1
+
+
+@pytest.mark.parametrize("ordinal", [0, 1])
+def test_a_founder_that_loses_its_disk_before_its_etcd_starts(loopback, ordinal):
+    cluster = loopback(3)
+    victim = cluster[ordinal]
+    cluster.start([member for member in cluster if member is not victim])
+    assert victim.start(wrapper=killed_at("execve")).wait() == -signal.SIGKILL
+    victim.recreate(lose_disk=True)
+    cluster.wait_whole()
+    cluster.writer().verify()
