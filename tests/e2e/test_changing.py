@@ -98,7 +98,7 @@ def test_an_upgrade_with_disks_lost_while_versions_are_mixed(loopback):
 
 
 def test_the_last_old_member_loses_its_disk(loopback):
-    cluster = loopback(3, line="3.5", restart=True)
+    cluster = loopback(3, line="3.5")
     old = cluster[0]
     old.line = "3.4"
     cluster_id, writer = cluster.up().wait_whole(), cluster.writer()
@@ -109,7 +109,8 @@ def test_the_last_old_member_loses_its_disk(loopback):
     cluster.wait(lambda: all(versions(m)["etcdcluster"] == "3.5.0" for m in cluster.running()), "cluster version 3.5")
 
     old.start()
-    cluster.wait(lambda: old.restarts or "waiting: this etcd" in old.log, "the old release to be turned away")
+    old.wait_log("waiting: this etcd is 3.4.*give this member the new release")
+    assert len(cluster.ids(cluster[1])) == 2
     replace(old, writer, line="3.5")
     assert_moved(cluster, writer, cluster_id)
 
