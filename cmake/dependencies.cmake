@@ -15,6 +15,9 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 if(ETCD_ENTRYPOINT_STATIC)
+  find_library(NGHTTP2_ARCHIVE libnghttp2.a REQUIRED) # libcurl's HTTP/2, for etcd's snapshot stream
+  target_link_libraries(CURL::libcurl INTERFACE "${NGHTTP2_ARCHIVE}")
+
   # Only the include paths are taken from their targets, which link shared libraries.
   add_library(logging STATIC cmake/spdlog.cpp)
   if(fmt_VERSION_MAJOR EQUAL 9) # what fmt.cpp must instantiate differs from version to version
