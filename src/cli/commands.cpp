@@ -15,6 +15,7 @@ Command prune_command();
 Command reconcile_command();
 Command manifest_command();
 Command recover_command();
+Command snapshot_command();
 
 std::vector<Command> commands() {
   return {
@@ -30,6 +31,7 @@ std::vector<Command> commands() {
       reconcile_command(),
       manifest_command(),
       recover_command(),
+      snapshot_command(),
   };
 }
 

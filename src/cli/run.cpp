@@ -10,6 +10,7 @@
 #include "os/errors.h"
 #include "pod/preflight.h"
 #include "pod/replay.h"
+#include "pod/restorer.h"
 
 namespace entrypoint {
 namespace {
@@ -36,8 +37,16 @@ class Start {
 
   void print_next_step() {
     Facts facts = pod_.local_facts();
-    const Step step = look_and_decide(facts);
-    fmt::print("sees: {}\nstep: {}\nreason: {}\ncommand: {}\n", describe(facts), describe(step), step.reason,
+    Step step = look_and_decide(facts);
+    std::optional<std::string> snapshot;
+    try {
+      if (step.action == Action::offer_ticket || step.action == Action::found) snapshot = restorer_.preview();
+    } catch (const std::runtime_error& error) {
+      step = wait_because(error.what());
+    }
+    if (snapshot) step = {.action = Action::restart, .reason = step.reason};
+    fmt::print("sees: {}\nstep: {}\nreason: {}\ncommand: {}\n", describe(facts),
+               snapshot ? "restore " + *snapshot : describe(step), step.reason,
                quoted_command(pod_.command_line().program(etcd_, step).arguments));
   }
 
@@ -125,8 +134,10 @@ class Start {
       case Action::adopt_ticket:
         take_ticket(facts, step);
         return {};
-      case Action::restart:
       case Action::found:
+        if (!restorer_.restore()) exec_etcd(facts, step);
+        return {};
+      case Action::restart:
       case Action::start_founder:
       case Action::start_joiner:
         exec_etcd(facts, step);
@@ -169,6 +180,7 @@ class Start {
   Pod pod_;
   Path etcd_;
   Program promote_;
+  Restorer restorer_{pod_, etcd_};
   std::optional<Version> version_;
   std::optional<VolumeLock> lock_;
   std::optional<Responder> beacon_;

@@ -9,6 +9,7 @@
 #include "config/section.h"
 #include "net/address.h"
 #include "os/errors.h"
+#include "store/store.h"
 
 namespace entrypoint {
 namespace {
@@ -119,6 +120,13 @@ void read_arguments(Section section, Settings& settings) {
   }
 }
 
+void read_restore(Section section, Settings& settings) {
+  section.read("snapshot", settings.restore_snapshot);
+  section.warn_of_near_misses();
+  if (const auto problem = location_problem(settings.restore_snapshot); !problem.empty())
+    section.reject("snapshot", problem);
+}
+
 void read_etcd(Section etcd, Settings& settings) {
   etcd.read_name("service", settings.service, "-");
   read_ports(etcd, settings);
@@ -134,6 +142,7 @@ void read_etcd(Section etcd, Settings& settings) {
   if (const auto seconds = etcd.count("founding_wait", 0, longest_founding_wait, "whole seconds")) {
     settings.founding_wait = std::chrono::seconds(*seconds);
   }
+  read_restore(etcd.section("restore"), settings);
   read_tls(etcd.section("tls"), settings.tls);
   read_auth(etcd.section("auth"), settings.auth);
   Section recovery = etcd.section("recovery");

@@ -54,6 +54,7 @@ struct Settings {
 
   std::string binary;
   std::string data_dir;
+  std::string restore_snapshot;
   std::map<std::string, std::string> additional_arguments;  // by flag, without dashes
 
   std::vector<std::string> warnings;

@@ -95,6 +95,14 @@ HttpRequest Api::v3_request(const Contact& contact, const Call& call) const {
   return request;
 }
 
+HttpRequest Api::grpc_request(const Contact& contact, const std::string& method) const {
+  HttpRequest request = client_request(contact.client_url, method);
+  request.method = "POST";
+  request.headers = {"Content-Type: application/grpc", "TE: trailers"};
+  if (!token_.empty() && may_send_secrets(contact, {})) request.headers.push_back("Token: " + token_);
+  return request;
+}
+
 HttpRequest Api::v2_request(const Contact& contact, const char* method, const std::string& path,
                             std::string body) const {
   HttpRequest request = client_request(contact.client_url, "/v2/members" + path);

@@ -32,6 +32,8 @@ class Api {
   HttpRequest client_request(const std::string& client_url, const std::string& path, bool anonymous = false) const;
   // With the token of an earlier call, if there is one.
   HttpRequest v3_request(const Contact& contact, const Call& call) const;
+  // Likewise, but for gRPC itself; the caller asks for HTTP/2 and gives the body.
+  HttpRequest grpc_request(const Contact& contact, const std::string& method) const;
 
   // If etcd wants a login, logs in and calls again. A refused login is the reply.
   void send(Batch& batch, const Contact& contact, const Call& call, const Then& then);

@@ -5,46 +5,15 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "etcd/protobuf.h"
+
 namespace entrypoint {
 namespace {
 
 enum RecordType : std::uint64_t { metadata = 1, entry = 2, state = 3, checksum = 4, snapshot = 5 };
 
-// Protobuf's numbered fields, as far as they are whole. A WAL's are all numbers, but for one run of bytes.
-struct Message {
-  std::map<std::uint64_t, std::uint64_t> numbers;
-  std::string bytes;
-};
-
 void require(bool condition, const char* problem) {
   if (!condition) throw std::runtime_error(problem);
-}
-
-std::uint64_t take_varint(std::string_view& bytes) {
-  std::uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(bytes.front());
-    bytes.remove_prefix(1);
-    number |= std::uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return number;
-  }
-  throw std::runtime_error("a record is garbled");
-}
-
-Message decode(std::string_view bytes) {
-  Message message;
-  while (!bytes.empty()) {
-    const std::uint64_t tag = take_varint(bytes);
-    const std::uint64_t value = take_varint(bytes);
-    if (tag % 8 == 0) {
-      message.numbers[tag / 8] = value;
-      continue;
-    }
-    require(tag % 8 == 2, "a record is garbled");
-    message.bytes = bytes.substr(0, value);
-    bytes.remove_prefix(message.bytes.size());
-  }
-  return message;
 }
 
 std::uint32_t crc32c(std::uint64_t previous, std::string_view bytes) {
@@ -67,7 +36,7 @@ std::optional<Message> next_record(std::istream& file) {
   std::string bytes(std::min(frame & ((std::uint64_t{1} << 56U) - 1), longest), '\0');
   require(file.read(bytes.data(), std::ssize(bytes)).good(), "it ends inside a record");
   if ((frame >> 63U) != 0) file.ignore(static_cast<std::streamsize>((frame >> 56U) & 7U));
-  return decode(bytes);
+  return decode_protobuf(bytes);
 }
 
 Message expect(std::istream& file, RecordType type) {
@@ -88,13 +57,13 @@ bool only_zeros_remain(std::istream& file) {
 Disk read_head(std::istream& file, bool is_first_file) {
   const std::uint64_t crc = expect(file, checksum).numbers[2];
   Message head = expect(file, metadata);
-  require(crc32c(crc, head.bytes) == head.numbers[2], "its IDs fail their checksum");
-  Message ids = decode(head.bytes);
+  require(crc32c(crc, head.bytes[3]) == head.numbers[2], "its IDs fail their checksum");
+  Message ids = decode_protobuf(head.bytes[3]);
   Disk data{.content = Content::data, .member_id = ids.numbers[1], .cluster_id = ids.numbers[2]};
   require(data.member_id != 0 && data.cluster_id != 0, "it has no IDs");
   if (!is_first_file) return data;
 
-  if (decode(expect(file, snapshot).bytes).numbers[1] > 0) return data;
+  if (decode_protobuf(expect(file, snapshot).bytes[3]).numbers[1] > 0) return data;
   if (auto record = next_record(file)) {
     const std::uint64_t type = record->numbers[1];
     require(type == entry || type == state || type == snapshot, "a record is garbled");

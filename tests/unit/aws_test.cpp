@@ -1,0 +1,76 @@
+#include "store/aws.h"
+
+#include <catch2/catch.hpp>
+
+#include "os/errors.h"
+#include "os/process.h"
+#include "store/store.h"
+
+namespace entrypoint {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+// Under a home directory of its own, with these files in .aws.
+AwsSettings settings_of(Variables variables, const Variables& files = {}) {
+  const Path home = std::filesystem::temp_directory_path() / ("aws-test-" + random_word());
+  const std::shared_ptr<void> cleanup(nullptr, [&](void*) { std::filesystem::remove_all(home); });
+  std::filesystem::create_directories(home / ".aws");
+  for (const auto& [name, text] : files) write_durably(home / ".aws" / name, text);
+  variables["HOME"] = home;
+  return read_aws_settings([&](const char* name) { return variables[name]; });
+}
+
+Variables with_keys(Variables variables = {}) {
+  variables.insert({{"AWS_ACCESS_KEY_ID", "id"}, {"AWS_SECRET_ACCESS_KEY", "secret"}});
+  return variables;
+}
+
+TEST_CASE("a bucket's URL") {
+  CHECK(settings_of(with_keys()).bucket_url("b") == "https://b.s3.us-east-1.amazonaws.com");
+  CHECK(settings_of(with_keys({{"AWS_DEFAULT_REGION", "cn-north-1"}})).bucket_url("a.b") ==
+        "https://s3.cn-north-1.amazonaws.com.cn/a.b");
+  CHECK(settings_of(with_keys({{"AWS_ENDPOINT_URL", "http://all"}, {"AWS_ENDPOINT_URL_S3", "http://s3:9000/\n"}}))
+            .bucket_url("b") == "http://s3:9000/b");
+}
+
+TEST_CASE("AWS's files count where its variables are unset") {
+  const Variables files{
+      {"config", "[default]\nregion=wrong\n[profile backup] # ours\nregion = eu-west-1\n# region = old\n"},
+      {"credentials",
+       "\xEF\xBB\xBF[backup]\r\naws_access_key_id = filed\r\naws_secret_access_key = a/b=\r\n"
+       "aws_session_token=token\r\n[other]\r\naws_access_key_id = wrong\r\n"}};
+  const AwsSettings filed = settings_of({{"AWS_PROFILE", "backup"}}, files);
+  CHECK(std::tie(filed.region, filed.key_id, filed.secret, filed.session_token) ==
+        std::tuple("eu-west-1", "filed", "a/b=", "token"));
+  const AwsSettings given = settings_of(with_keys({{"AWS_PROFILE", "backup"}, {"AWS_REGION", "auto"}}), files);
+  CHECK(std::tie(given.region, given.key_id, given.secret, given.session_token) ==
+        std::tuple("auto", "id", "secret", ""));
+}
+
+TEST_CASE("bad AWS settings are refused by name") {
+  const auto [name, value] = GENERATE(table<std::string, std::string>({{"AWS_SECRET_ACCESS_KEY", ""},
+                                                                       {"AWS_SESSION_TOKEN", "two\nlines"},
+                                                                       {"AWS_REGION", "eu/west"},
+                                                                       {"AWS_ENDPOINT_URL", "host:9000"},
+                                                                       {"AWS_ENDPOINT_URL", "http://me:pw@host"}}));
+  CHECK_THROWS_AS(settings_of(with_keys({{name, value}})), BadInput);
+  CHECK_THROWS_WITH(settings_of(with_keys({{name, value}})), Catch::Contains(name));
+}
+
+TEST_CASE("locations") {
+  CHECK(parse_s3_location("s3://bucket").key.empty());
+  CHECK(parse_s3_location("s3://bucket//a/b/").key == "a/b");
+  for (const char* good : {"/backups", "backups:old", "s3://my.bucket/a b"}) CHECK(location_problem(good).empty());
+  for (const char* bad : {"s3://", "s3:/b", "s3:///b", "s3://b:9000/x", "S3://b", "gs://b", "s3://b/./x", "s3://b/x//y"})
+    CHECK_FALSE(location_problem(bad).empty());
+}
+
+TEST_CASE("text stays text in a URL, and comes back out of XML") {
+  CHECK(url_encoded("a-b_c.~/ +&%\xC3\xBC", "/") == "a-b_c.~/%20%2B%26%25%C3%BC");
+  CHECK(xml_text("<KeyCount>1</KeyCount><Key>&lt;a&amp;amp;&#34;&b</Key><Key>2</Key>", "Key") == "<a&amp;\"&b");
+  CHECK(xml_elements("<a>1</a><b/><a></a><a>3", "a") == std::vector<std::string_view>{"1", "", "3"});
+}
+
+}  // namespace
+}  // namespace entrypoint
