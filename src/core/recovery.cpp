@@ -29,6 +29,14 @@ std::uint64_t log_length(const Cluster& cluster, Id member) {
   return length;
 }
 
+// As our own etcd lists it, if that answers: what it has not applied, a recovery may not replay.
+const Seat* own_seat(const Facts& facts, const Cluster& cluster) {
+  const Peer* own = own_etcd(facts);
+  const auto& seats = own == nullptr ? cluster.seats() : own->seats;
+  const auto seat = std::ranges::find(seats, facts.disk.member_id, &Seat::id);
+  return seat == seats.end() ? nullptr : &*seat;
+}
+
 // Wanted members that have no seat in the list, and may hold data that the list knows nothing of.
 void note_unlisted(const Facts& facts, const std::vector<Seat>& seats, std::vector<std::string>& doubts) {
   for (const Member& member : facts.wanted) {
@@ -50,6 +58,10 @@ std::vector<std::string> doubts_about(const Facts& facts, const Cluster* cluster
     note_unlisted(facts, {}, doubts);
     return doubts;
   }
+  // No objection, since a founder whose fellows lost their disks before the first election has no other way out.
+  if (const Seat* seat = own_seat(facts, *cluster); seat != nullptr && !seat->started()) {
+    doubts.emplace_back("this member has never served, and may hold no data");
+  }
   for (const Seat& seat : cluster->seats()) {
     if (seat.id == us || seat.learner || proves_blank(facts, seat)) continue;
     if (!cluster->answers(seat.id)) {
@@ -66,11 +78,8 @@ std::vector<std::string> doubts_about(const Facts& facts, const Cluster* cluster
 std::string objection_to(const Facts& facts, const Cluster& cluster) {
   const Id us = facts.disk.member_id;
   if (cluster.removed_us()) return fmt::format("member {} was removed from its cluster; recover on another", hex(us));
-  const Peer* own = own_etcd(facts);
-  const auto& seats = own == nullptr ? cluster.seats() : own->seats;
-  if (std::ranges::any_of(seats,
-                          [&](const Seat& seat) { return seat.id == us && (seat.learner || !seat.started()); })) {
-    return "this member is a learner, or has never caught up; recover on a voter";
+  if (const Seat* seat = own_seat(facts, cluster); seat != nullptr && seat->learner) {
+    return "this member is a learner; recover on a voter";
   }
   const std::uint64_t ours = log_length(cluster, us);
   for (const Seat& seat : cluster.seats()) {

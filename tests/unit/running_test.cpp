@@ -83,6 +83,13 @@ TEST_CASE("recover passes silence and unknown logs only on the operator's word")
   check_step(decide_recovery(world, true), done, pod(2).name);
 }
 
+TEST_CASE("a founder that was left alone before the first election recovers, but only on the operator's word") {
+  World world = survivor_of(3).blank({1, 2}).run({0}, founding_ticket(3).seats, 0);
+  check_step(decide_recovery(world, false), refuse, "never served");
+  check_step(decide_recovery(world, true), done, "never served");
+  CHECK_FALSE(is_sole_survivor(world));
+}
+
 TEST_CASE("no word gets recover past a leader, a longer log, a learner or a tombstone") {
   World world = survivor_of(5).run({1}, voters(5), 0);
   SECTION("a leader") { world.run({1}, {voter(1)}, id(1), other_cluster); }
