@@ -15,7 +15,6 @@ using enum Condition::Kind;
 constexpr Duration time_to_start = 5s;  // from an add until that etcd has read the member list
 constexpr Duration time_to_take_a_turn = 15s;
 constexpr Duration time_for_dns = 40s;  // cluster DNS caches for 30 s
-constexpr Version first_with_learners{3, 4, 0};
 
 bool ticket_is_for(const Facts& facts, const Cluster& cluster, const Seat& seat) {
   const auto& ticket = facts.disk.ticket;
@@ -78,7 +77,22 @@ std::optional<Step> wait_for_peers_to_agree(const Facts& facts, const Cluster& c
                                   unreachable == nullptr ? "" : ": " + describe(*unreachable)));
 }
 
+std::optional<Step> wait_for_names(const Facts& facts, const Cluster& cluster) {
+  for (const Seat& seat : cluster.seats()) {
+    if (seat_is(facts, seat, Presence::unresolved)) {
+      return wait_because(fmt::format(
+          "the name of {0} does not resolve, and etcd before 3.4 would exit for that; bring it back, or run "
+          "`etcd-entrypoint remove {0}`",
+          seat.label()));
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_before_3_4(Version version) { return version.known() && version < Version{3, 4, 0}; }
+
 Step start(const Facts& facts, const Cluster& cluster, const Seat& seat, std::string reason) {
+  if (auto wait = is_before_3_4(facts.version) ? wait_for_names(facts, cluster) : std::nullopt) return *wait;
   if (auto wait = wait_for_peers_to_agree(facts, cluster)) return *wait;
   return {.action = Action::start_joiner,
           .reason = std::move(reason),
@@ -115,10 +129,9 @@ Step wait_for_quorum(const Cluster& cluster) {
 }
 
 bool has_learners(const Facts& facts, const Cluster& cluster) {
-  const auto too_old = [](Version version) { return version.known() && version < first_with_learners; };
-  return !too_old(facts.version) && std::ranges::none_of(cluster.peers, [&](const Peer* peer) {
+  return !is_before_3_4(facts.version) && std::ranges::none_of(cluster.peers, [&](const Peer* peer) {
     // Every cluster reports 3.0 until all its founders have answered.
-    return too_old(peer->version) || (too_old(peer->cluster_version) && peer->cluster_version.minor > 0);
+    return is_before_3_4(peer->version) || (is_before_3_4(peer->cluster_version) && peer->cluster_version.minor > 0);
   });
 }
 
@@ -162,14 +175,7 @@ Step add_voter(const Facts& facts, const Cluster& cluster, std::string reason) {
     return wait_because(
         fmt::format("DNS does not give this pod's address for {} yet; joining in 40 s at the latest", facts.self.name));
   }
-  for (const Seat& seat : cluster.seats()) {
-    if (seat_is(facts, seat, Presence::unresolved)) {
-      return wait_because(fmt::format(
-          "the name of {0} does not resolve, and etcd before 3.4 would exit for that; bring it back, or run "
-          "`etcd-entrypoint remove {0}`",
-          seat.label()));
-    }
-  }
+  if (auto wait = wait_for_names(facts, cluster)) return *wait;
   if (std::string down = down_voter_hint(cluster); !down.empty()) return wait_because(std::move(down));
   return cluster.call({.action = Action::add_voter, .reason = std::move(reason)});
 }

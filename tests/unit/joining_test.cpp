@@ -11,6 +11,14 @@ using enum Action;
 
 std::vector<Seat> two_and(const Seat& third) { return {voter(0), voter(1), third}; }
 
+TEST_CASE("etcd 3.3 is not started on its ticket while a listed name does not resolve") {
+  World world = World(3, 4).with_join_ticket().run({0, 1}, {voter(0), voter(1), voter(2), unstarted(3)}, id(0));
+  world.are({2}, Presence::unresolved).version = v35;
+  check_step(decide(world), Action::start_joiner);
+  world.version = v33;
+  check_step(decide(world), Action::wait, "does not resolve");
+}
+
 TEST_CASE("an unstarted seat is taken only with its ticket") {
   World world(2, 3);
   world.run({0, 1}, two_and(learner(unstarted(2))), id(0));
