@@ -47,7 +47,7 @@
   {{- if $found }}{{ $problems = append $problems $problem }}{{ end }}
 {{- end }}
 
-{{- $managed := "^(name|data-dir|initial-.*|listen-(peer|client|metrics)-urls|force-new-cluster|strict-reconfig-check|config-file|discovery.*)$" }}
+{{- $managed := "^(name|data-dir|initial-.*|listen-peer-urls|force-new-cluster|strict-reconfig-check|config-file|discovery.*)$" }}
 {{- range $flag, $_ := $v.extraArgs }}
   {{- if not (regexMatch "^[a-z0-9][-a-z0-9]*$" $flag) }}
     {{- $problems = append $problems (printf "extraArgs.%s must be a flag's bare name, as in {log-level: debug}" $flag) }}
