@@ -43,7 +43,7 @@ class Bench:
 
 
 def report(what: str, ours: str, bare: str = "", ratio: str = "", target: str = "") -> None:
-    print(f"| {what:<52} | {ours:<18} | {bare:<9} | {ratio:<31} | {target:<16} |", flush=True)
+    print(f"| {what:<56} | {ours:<18} | {bare:<9} | {ratio:<31} | {target:<16} |", flush=True)
 
 
 def _ratio(pairs: list[tuple[float, float]]) -> float:
