@@ -35,18 +35,35 @@ class Round:
 def inject(world: World, count: int, tally: Counter[str]) -> None:
     """Returns when `count` faults have begun and ended."""
     due: dict[Fault, float] = {}
-    next_fault = time.monotonic() + world.dice.uniform(0, 1)
-    while due or tally.total() < count:
-        if tally.total() < count and time.monotonic() >= next_fault:
+
+    def schedule() -> Fault:
+        while tally.total() < count:
+            yield from _gap(world)
             world.observe()
-            kind = world.dice.choices(list(FAULTS), list(FAULTS.values()))[0]
-            if _advance(kind(world), due):
-                tally[kind.__name__] += 1
-                # Bursts, and some calm: etcd takes no member until its peers have been connected for 5 s.
-                next_fault = time.monotonic() + world.dice.uniform(0, world.dice.choice([0.3, 1, 4, 14]))
+            kind = _begin_a_fault(world, due)
+            tally[kind] += 1
+
+    _advance(schedule(), due)
+    while due:
         for fault in [fault for fault, moment in due.items() if moment <= time.monotonic()]:
             _advance(fault, due)
         time.sleep(0.02)
+
+
+def _gap(world: World) -> Fault:
+    """Mostly short. But etcd takes no member until its peers have been connected for 5 s, so joins need some calm."""
+    yield world.dice.uniform(0, world.dice.choice([0.3, 1, 4]))
+    calm_until = time.monotonic() + world.dice.choice([0, 0, 0, 15])
+    while world.unsure and time.monotonic() < calm_until:
+        yield 0.5
+        world.observe()
+
+
+def _begin_a_fault(world: World, due: dict[Fault, float]) -> str:
+    while True:  # a partition is always possible
+        kind = world.dice.choices(list(FAULTS), list(FAULTS.values()))[0]
+        if _advance(kind(world), due):
+            return kind.__name__
 
 
 def _advance(fault: Fault, due: dict[Fault, float]) -> bool:
