@@ -70,6 +70,7 @@ def test_stale_replicas_spare_a_scale_up_and_changed_ones_are_followed(pods):
 
     cluster[2].delete()
     leader.settings_text = None
+    leader.settings["replicas"] = "2"  # a newer file than the seat, as after a scale-down
     cluster.resize(2)
     cluster.wait_whole()
 
