@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration idle_pause = 5s;
+constexpr Duration idle_pause = 8s;
 constexpr Duration busy_pause = 1s;  // outlasts Pod::learn_size()'s cache, so a size is never older than its list
 constexpr Duration between_close_looks = 60s;
 
@@ -56,12 +56,8 @@ class Reconciler {
     const SizeFrom size_from = pod_.settings().statefulset.empty() ? SizeFrom::settings : SizeFrom::statefulset;
     if (!facts.disk.has_data()) return decide_reconcile(facts, size_from);
 
-    // A glance takes no login and no Kubernetes API. A seat past the size that still answers has a pod to `leave`.
     const bool auth_due = pod_.settings().auth.enable && auth_on_in_ != facts.disk.cluster_id;
-    if (!auth_due && Clock::now() < next_close_look_) {
-      pod_.observe(facts, {.depth = Depth::own_health});
-      if (is_calm(facts)) return done_because("all is calm");
-    }
+    if (!auth_due && Clock::now() < next_close_look_ && seems_calm(facts)) return done_because("all is calm");
     next_close_look_ = Clock::now() + between_close_looks;
     if (pod_.settings().automatic_recovery && leaderless_) return look_for_survivors(facts, size_from);
     pod_.observe(facts, {});
@@ -70,6 +66,15 @@ class Reconciler {
     const Step step = decide_reconcile(facts, size_from);
     const std::string failure = auth_due ? see_to_auth(facts) : "";
     return failure.empty() || step.action != Action::done ? step : wait_because(failure);
+  }
+
+  // A glance: no login, no Kubernetes API, and not the Service's addresses, which would double the TLS handshakes.
+  // A seat past the StatefulSet's size that still answers has a pod to `leave`, and can wait for the next close look.
+  bool seems_calm(Facts facts) {
+    const std::string service = std::exchange(facts.service, {});
+    pod_.observe(facts, {.depth = Depth::own_health});
+    facts.service = service;
+    return is_calm(facts);
   }
 
   // Here the size comes before the look, which must ask every wanted member. So no seat is changed on these facts.

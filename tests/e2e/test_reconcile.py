@@ -48,7 +48,7 @@ def test_follows_the_statefulset_down_dead_seats_first(pods):
 
     # Idle: one close look after the removal, and then only glances.
     asked = len(api.requests)
-    cluster.holds(7, lambda: len(api.requests) <= asked + 1, "the Kubernetes API is left alone")
+    cluster.holds(11, lambda: len(api.requests) <= asked + 1, "the Kubernetes API is left alone")
     peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{second.pid}/status").read_text())
     assert int(peak[1]) < 10 * 1024
 
@@ -97,7 +97,7 @@ def test_says_loudly_that_a_second_cluster_answers(loopback):
     assert cluster[1].run("reconcile", "--once").returncode == 1
 
 
-@pytest.mark.lines("3.5")
+@pytest.mark.lines("3.1", "3.5")
 def test_switches_auth_on_over_a_half_made_root_user(loopback, line):
     cluster = loopback(1, auth=True)
     cluster.configure(auth={"enable": True})
@@ -111,7 +111,7 @@ def test_switches_auth_on_over_a_half_made_root_user(loopback, line):
     assert first.returncode == 0 and "switched auth on" in first.stderr, first
     assert again.returncode == 0 and "switched auth on" not in again.stderr, again
     assert PASSWORD not in first.stderr
-    with pytest.raises(EtcdError, match="user name"):
+    with pytest.raises(EtcdError, match="user name|permission denied"):
         client.put("key", "without a login")
     cluster.login = ("root", PASSWORD)
     client.put("key", "as root")
