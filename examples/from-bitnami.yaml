@@ -3,6 +3,9 @@
 
 replicaCount: 3
 
+# The old pods stop without asking whether the new ones can reach each other yet. Cluster DNS may take 30 s for that.
+minReadySeconds: 35
+
 images:
   # The etcd release that you run now. Upgrade etcd as a step of its own.
   etcd: gcr.io/etcd-development/etcd:v3.5.30

@@ -50,6 +50,10 @@ class Namespace:
     def create_secret(self, name, data):
         self.create({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data})
 
+    def create_claim(self, name):
+        spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+        self.create({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": spec})
+
     def run_cron_job(self, name):
         """Run it now, see it succeed at the first attempt, and return its log."""
         job = f"{name}-{secrets.token_hex(2)}"

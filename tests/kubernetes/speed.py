@@ -11,6 +11,7 @@ from cluster import CHART, Cluster, Release
 from namespace import TIMEOUT, wait
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
+PATIENCE = f"--timeout={TIMEOUT}s"
 
 
 class Chart(Release):
@@ -40,38 +41,40 @@ class Bare(Cluster):
         return f"{self.name}.{self.namespace.name}.svc.cluster.local"
 
 
-def measure(etcd):
-    """Seconds from `kubectl create` to three ready pods, and from deleting a pod with its claim to its being ready."""
-    kubectl, timeout = etcd.namespace.kubectl, f"--timeout={TIMEOUT}s"
+def time_install(etcd):
+    """Seconds from `kubectl create` to three ready pods."""
     manifest = etcd.manifest()
     start = time.monotonic()
-    kubectl("create", "--filename=-", stdin=manifest)
-    kubectl("wait", f"statefulset/{etcd.name}", "--for=jsonpath={.status.readyReplicas}=3", timeout)
-    install = time.monotonic() - start
+    etcd.namespace.kubectl("create", "--filename=-", stdin=manifest)
+    etcd.namespace.kubectl("wait", f"statefulset/{etcd.name}", "--for=jsonpath={.status.readyReplicas}=3", PATIENCE)
+    return time.monotonic() - start
 
-    # A disk is lost at any moment of the DNS cache's life, not just after it was filled. Here it has run out.
-    time.sleep(31)
+
+def time_lost_disk(etcd):
+    """Seconds from deleting a pod with its claim until the next is ready."""
     etcd.prepare_replacement()
     start = time.monotonic()
     etcd.lose_disks(2)
-    kubectl("wait", f"pod/{etcd.pod(2)}", "--for=create", timeout)
-    kubectl("wait", f"pod/{etcd.pod(2)}", "--for=condition=Ready", timeout)
-    lost_disk = time.monotonic() - start
-
-    kubectl("delete", "--filename=-", stdin=manifest)
-    kubectl("delete", "pods", "--all", "--grace-period=1")
-    etcd.namespace.say(
-        f"{etcd.name}: install {install:.1f} s, lost disk {lost_disk:.1f} s, load {os.getloadavg()[0]:.1f}"
-    )
-    return install, lost_disk
+    for state in ("create", "condition=Ready"):
+        etcd.namespace.kubectl("wait", f"pod/{etcd.pod(2)}", f"--for={state}", PATIENCE)
+    return time.monotonic() - start
 
 
 def test_speed(namespace, images):
-    # Each round has names of its own, which DNS has not heard of.
-    rounds = [
-        [measure(Bare(namespace, images, f"bare{n}")), measure(Chart(namespace, images, f"etcd{n}"))]
-        for n in range(ROUNDS)
-    ]
-    for index, what in enumerate(["install to ready", "lost disk to ready"]):
-        bare, chart = (statistics.median(pair[side][index] for pair in rounds) for side in (0, 1))
-        print(f"{what}: chart {chart:.1f} s, bare etcd {bare:.1f} s, ratio {chart / bare:.2f} (medians of {ROUNDS})")
+    installs, lost_disks = [], []
+    for n in range(ROUNDS):
+        # Names that DNS has not heard of.
+        pair = [Bare(namespace, images, f"bare{n}"), Chart(namespace, images, f"etcd{n}")]
+        installs.append([time_install(etcd) for etcd in pair])
+        time.sleep(31)  # until cluster DNS has forgotten the install's questions
+        lost_disks.append([time_lost_disk(etcd) for etcd in pair])
+        namespace.kubectl("delete", "statefulsets", "--all")
+        namespace.kubectl("delete", "pods", "--all", "--grace-period=1")
+        figures = (*installs[-1], *lost_disks[-1], os.getloadavg()[0])
+        namespace.say("bare, chart: install {:.1f}, {:.1f} s; lost disk {:.1f}, {:.1f} s; load {:.1f}".format(*figures))
+
+    # A question to DNS that comes too early costs either side 30 s, so the best times matter beside the medians.
+    for what, rounds in {"install to ready": installs, "lost disk to ready": lost_disks}.items():
+        for summary in (statistics.median, min):
+            bare, chart = map(summary, zip(*rounds))
+            print(f"{what}, {summary.__name__}: chart {chart:.1f} s, bare {bare:.1f} s, ratio {chart / bare:.2f}")

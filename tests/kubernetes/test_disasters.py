@@ -39,9 +39,7 @@ def test_automatic_recovery(etcd):
 
 
 def test_total_loss(etcd):
-    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    metadata = {"name": "snapshots"}
-    etcd.namespace.create({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": claim})
+    etcd.namespace.create_claim("snapshots")
     # One node for all, since few clusters have ReadWriteMany volumes to offer.
     node = next(node for node in etcd.namespace.get("nodes")["items"] if not node["spec"].get("taints"))
     etcd.install(

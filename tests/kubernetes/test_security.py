@@ -26,14 +26,21 @@ def create_password(etcd):
     return password
 
 
+def check_jobs(etcd):
+    etcd.namespace.create_claim("snapshots")
+    etcd.upgrade(defrag={"enabled": True}, snapshot={"enabled": True, "existingClaim": "snapshots"})
+    etcd.helm_test()
+    assert etcd.namespace.run_cron_job("etcd-defrag").count("Finished defragmenting") == 3
+    assert "/snapshots/" in etcd.namespace.run_cron_job("etcd-snapshot")
+
+
 def test_mutual_tls(etcd, tmp_path):
     create_certificates(etcd.namespace, tmp_path)
     named = {f"{role}Secret": f"{role}-tls" for role in ("server", "peer", "client")}
-    etcd.install(tls={"enabled": True, "mutual": True, **named}, defrag={"enabled": True})
+    etcd.install(tls={"enabled": True, "mutual": True, **named})
     etcd.start_writer("https", **CLIENT_FILES)
     etcd.check("install")
-    etcd.helm_test()
-    assert etcd.namespace.run_cron_job("etcd-defrag").count("Finished defragmenting") == 3
+    check_jobs(etcd)
 
     anonymous = ["/tools/busybox", "env", "-u", "ETCDCTL_CERT", "-u", "ETCDCTL_KEY", "etcdctl", "put", "key", "value"]
     assert "deadline exceeded" in etcd.namespace.kubectl("exec", "writer", "--", *anonymous, check=False)
@@ -52,7 +59,7 @@ def test_password(etcd, tmp_path):
     wait(lambda: "user name is empty" in etcd.run(0, "etcdctl", "get", "key", check=False), "a login to be needed")
     etcd.start_writer("https", CACERT=CLIENT_FILES["CACERT"], USER=f"root:{password}")
     etcd.check("install")
-    etcd.helm_test()
+    check_jobs(etcd)
 
     etcd.lose_disks(1)
     etcd.check("a lost disk")
