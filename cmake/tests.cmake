@@ -1,13 +1,19 @@
 # Defines `unit-tests`, `sim-tests` and, with ETCD_ENTRYPOINT_FUZZ, one target a fuzzer and `fuzzers` for them all.
 
 if(ETCD_ENTRYPOINT_FUZZ)
+  # Only the parsers and what they call, since sanitizers make compiling slow.
+  file(GLOB parsers CONFIGURE_DEPENDS src/config/*.cpp src/core/*.cpp src/etcd/*.cpp src/net/*.cpp
+    src/os/files.cpp src/store/aws.cpp src/store/catalog.cpp)
+  add_library(parsers STATIC ${parsers})
+  target_include_directories(parsers PUBLIC src tests)
+  target_link_libraries(parsers PUBLIC dependencies)
+
   add_custom_target(fuzzers)
   file(GLOB fuzzers CONFIGURE_DEPENDS tests/fuzz/*_fuzzer.cpp)
   foreach(source IN LISTS fuzzers)
     cmake_path(GET source STEM name)
     add_executable(${name} "${source}")
-    target_include_directories(${name} PRIVATE tests)
-    target_link_libraries(${name} PRIVATE entrypoint)
+    target_link_libraries(${name} PRIVATE parsers)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers ${name})
   endforeach()

@@ -1,0 +1,3 @@
+#include "fuzz/listing.h"
+
+FUZZ(check_listing)

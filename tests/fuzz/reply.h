@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/decide.h"
+#include "etcd/replies.h"
+#include "fuzz/property.h"
+
+namespace entrypoint::fuzz {
+
+inline void check_seats(const std::vector<Seat>& seats) {
+  for (const Seat& seat : seats) {
+    PROPERTY(seat.id != 0 && !seat.peer_urls.empty() && is_one_plain_line(seat.name));
+    for (const auto& urls : {seat.peer_urls, seat.client_urls}) {
+      for (const std::string& url : urls) PROPERTY(is_one_plain_line(url) && url.find(',') == std::string::npos);
+    }
+  }
+}
+
+// Whatever a peer lists, a blank disk without a ticket starts nothing, and a disk with data keeps it.
+inline void check_decisions(const std::vector<Seat>& seats) {
+  const Member self{.name = "m0", .peer_url = "http://127.0.0.1:2380"};
+  const Member other{.name = "m1", .peer_url = "http://127.0.0.2:2380", .ordinal = 1};
+  Facts facts{.self = self, .sizing = Sizing::known, .wanted = {self, other}};
+  facts.peers = {
+      {.url = other.peer_url, .name = other.name, .presence = Presence::etcd, .cluster_id = 1, .seats = seats}};
+  for (const bool has_leader : {false, true}) {
+    facts.peers[0].has_leader = has_leader;
+    facts.peers[0].client_url = "http://127.0.0.2:2379";
+    facts.disk = {};
+    const Action action = decide(facts).action;
+    PROPERTY(action == Action::wait || action == Action::remove || action == Action::add_learner);
+    facts.disk = {.content = Content::data, .member_id = 1, .cluster_id = 1};
+    PROPERTY(decide(facts).action == Action::restart);
+  }
+}
+
+inline void check_reply(std::string_view input) {
+  if (const auto seats = parse_peer_list(input)) {
+    check_seats(*seats);
+    check_decisions(*seats);
+  }
+  if (const auto list = parse_member_list(input)) check_seats(list->seats);
+  if (const auto added = parse_added_member(input)) {
+    PROPERTY(added->seats.size() == 1);
+    check_seats(added->seats);
+  }
+  if (const auto status = parse_status(input)) PROPERTY(status->member_id != 0);
+  if (const auto versions = parse_versions(input)) PROPERTY(parse_version(versions->server.text()) == versions->server);
+  if (const auto id = parse_hex_id(input)) PROPERTY(parse_hex_id(hex(*id)) == id);
+  if (const auto token = parse_token(input)) PROPERTY(is_one_plain_line(*token));
+  PROPERTY(is_one_plain_line(health_problem(input)));
+  const std::string error = parse_error(500, input);
+  PROPERTY(!error.empty() && is_one_plain_line(error));
+}
+
+}  // namespace entrypoint::fuzz

@@ -1,0 +1,3 @@
+#include "fuzz/reply.h"
+
+FUZZ(check_reply)

@@ -1,0 +1,3 @@
+#include "fuzz/settings.h"
+
+FUZZ(check_settings)

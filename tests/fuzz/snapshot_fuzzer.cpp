@@ -1,0 +1,3 @@
+#include "fuzz/snapshot.h"
+
+FUZZ(check_snapshot)

@@ -1,0 +1,3 @@
+#include "fuzz/ticket.h"
+
+FUZZ(check_ticket)

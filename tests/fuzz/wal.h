@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sstream>
+
+#include "etcd/wal.h"
+#include "fuzz/property.h"
+
+namespace entrypoint::fuzz {
+
+inline Disk wal_of(const std::string& bytes, bool is_first_file = true) {
+  std::istringstream file(bytes);
+  return read_wal_head(file, is_first_file);
+}
+
+inline void check_wal(std::string_view input) {
+  const std::string bytes(input);
+  const Disk disk = wal_of(bytes);
+  PROPERTY(disk.content != Content::nothing);
+  PROPERTY(disk.has_data() == (disk.member_id != 0 && disk.cluster_id != 0));
+  PROPERTY((disk.content == Content::unreadable) == !disk.problem.empty());
+
+  // A later file, or anything written after the head, means that this member may have voted.
+  PROPERTY(!wal_of(bytes, false).blank());
+  const Disk longer = wal_of(bytes + std::string(8, '\0') + '\1');
+  PROPERTY(!longer.blank());
+  if (disk.has_data()) PROPERTY(longer.member_id == disk.member_id && longer.cluster_id == disk.cluster_id);
+}
+
+}  // namespace entrypoint::fuzz

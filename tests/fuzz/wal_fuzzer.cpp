@@ -1,0 +1,3 @@
+#include "fuzz/wal.h"
+
+FUZZ(check_wal)
