@@ -35,7 +35,7 @@ def flip_a_byte(file):
 
 
 def test_from_first_install_through_total_loss(pods):
-    cluster = pods(3, tls="mutual", auth=True)
+    cluster = pods(3, tls="mutual", auth=True, settings={"additional_arguments": {"bcrypt-cost": 4}})
     store = restoring(cluster)
     old_id = cluster.up().wait_whole()
     assert "first install" in cluster[0].log
@@ -191,7 +191,7 @@ def listing(*files):
     return http_reply(200, f"<ListBucketResult><IsTruncated>false</IsTruncated>{entries}</ListBucketResult>".encode())
 
 
-def test_a_broken_download_is_neither_damage_nor_repeated_at_once(loopback):
+def test_a_broken_download_is_not_taken_for_damage(loopback):
     cluster = loopback(1)
     content = backed_up(cluster, "saved")[0].read_bytes()
     files = [(name_of("20200101T000000"), len(content)), (newest := name_of("20210101T000000"), len(content))]

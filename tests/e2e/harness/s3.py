@@ -66,7 +66,7 @@ class S3Server:
         }
         command = [weed(), "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
         for part in PARTS:  # no option moves these
-            socket = Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port']}.sock")
+            socket = Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port.grpc']}.sock")
             self._host.cleanup.callback(socket.unlink, missing_ok=True)
         process = Process(command, directory / "weed")
         self._host.cleanup.callback(process.stop)
