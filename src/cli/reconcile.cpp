@@ -61,7 +61,7 @@ class Reconciler {
     next_close_look_ = Clock::now() + between_close_looks;
     if (pod_.settings().automatic_recovery && leaderless_) return look_for_survivors(facts, size_from);
     pod_.observe(facts, {});
-    leaderless_ = std::ranges::none_of(facts.peers, &Peer::has_leader);
+    leaderless_ = std::ranges::none_of(find_clusters(facts), &Cluster::has_leader);
     if (we_lead(facts)) pod_.learn_size(facts);
     const Step step = decide_reconcile(facts, size_from);
     const std::string failure = auth_due ? see_to_auth(facts) : "";
@@ -81,7 +81,7 @@ class Reconciler {
   Step look_for_survivors(Facts& facts, SizeFrom size_from) {
     pod_.learn_size(facts);
     pod_.observe(facts, {});
-    leaderless_ = std::ranges::none_of(facts.peers, &Peer::has_leader);
+    leaderless_ = std::ranges::none_of(find_clusters(facts), &Cluster::has_leader);
     if (!leaderless_) return wait_because("a leader is back");
     if (may_recover_unasked(facts) && facts.disk.request == Request::none) {
       require_room_to_recover(pod_.volume());

@@ -71,6 +71,9 @@ class Start {
       Facts facts = pod_.local_facts();
       show_beacon(facts);
       const Step step = look_and_decide(facts);
+      // A refused connection would count as sure absence for a member that founds without a wanted size.
+      if (!facts.disk.blank() && (step.action == Action::wait || step.action == Action::recover))
+        hold_peer_port(unavailable_reply());
       if (step.action == Action::wait) return step.reason;
       if (!std::exchange(described_, true)) spdlog::info(describe(facts));
       return act(facts, step);
@@ -87,16 +90,23 @@ class Start {
   }
 
   void show_beacon(const Facts& facts) {
-    if (!facts.disk.blank()) return beacon_.reset();
+    if (!facts.disk.blank()) {
+      if (responder_) responder_->set_reply(unavailable_reply());
+      return;
+    }
     Beacon shown{.name = facts.self.name, .nonce = facts.nonce};
     if (facts.disk.ticket && facts.disk.ticket->founding()) shown.ticket = facts.disk.ticket;
-    if (beacon_) return beacon_->set_reply(encode_beacon(shown));
+    hold_peer_port(encode_beacon(shown));
+  }
+
+  void hold_peer_port(std::string reply) {
+    if (responder_) return responder_->set_reply(std::move(reply));
 
     const TlsSettings& tls = pod_.settings().tls;
     TlsIdentity identity;
     if (tls.enabled)
       identity = tls.peer_cert.empty() ? load_identity(tls.cert, tls.key) : load_identity(tls.peer_cert, tls.peer_key);
-    beacon_.emplace(pod_.command_line().listen_address(), pod_.identity().server_port, identity, encode_beacon(shown));
+    responder_.emplace(pod_.command_line().listen_address(), pod_.identity().server_port, identity, std::move(reply));
   }
 
   Step look_and_decide(Facts& facts) {
@@ -157,7 +167,7 @@ class Start {
 
   // Returns only if a request has come in meanwhile.
   void exec_etcd(const Facts& facts, const Step& step) {
-    beacon_.reset();  // from here on the disk is no longer sure to be blank
+    responder_.reset();  // from here on the disk is no longer sure to be blank
     if (facts.disk.content == Content::leftovers) {
       spdlog::info("set the leftovers of an earlier start aside, in {}", pod_.volume().set_aside().string());
     }
@@ -183,11 +193,16 @@ class Start {
   Restorer restorer_{pod_, etcd_};
   std::optional<Version> version_;
   std::optional<VolumeLock> lock_;
-  std::optional<Responder> beacon_;
+  std::optional<Responder> responder_;
   bool described_ = false;
 };
 
 ExitStatus run(const Invocation& invocation) {
+  for (const std::string& file : invocation.all("globals")) {
+    if (std::filesystem::is_fifo(file) && !invocation.has("dry-run")) {
+      throw BadInput(file + ": expected a file, not a pipe, since `promote` reads it again");
+    }
+  }
   Start start(invocation);
   if (!invocation.has("dry-run")) start.become_etcd();
   start.print_next_step();

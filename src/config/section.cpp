@@ -83,7 +83,11 @@ bool is_text(const json& value) {
   return value.is_string() && value.get_ref<const std::string&>().find('\0') == std::string::npos;
 }
 
-std::string text_of(const json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
+// Tools that know only floats write 5000 as 5000.0 or 5e3.
+std::string text_of(const json& value) {
+  if (value.is_number_float()) return fmt::format("{}", value.get<double>());
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
 
 }  // namespace
 
@@ -146,8 +150,7 @@ std::optional<std::size_t> Section::count(const std::string& key, std::size_t le
                                           const char* noun) {
   const json* value = find(key);
   if (value == nullptr) return std::nullopt;
-  std::string text = text_of(*value);
-  if (value->is_number() && text.ends_with(".0")) text.resize(text.size() - 2);
+  const std::string text = text_of(*value);
   std::size_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || end != text.data() + text.size() || number < least || number > most) {

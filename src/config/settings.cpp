@@ -79,7 +79,7 @@ void read_members(Section& etcd, Settings& settings) {
     if (member.host.empty()) entry.reject("host", "expected a host name or an IP address");
     for (const auto& [key, port] :
          {std::pair("client_port", member.client_port), {"server_port", member.server_port}}) {
-      if (!ports.insert(host_and_port(member.host, port)).second)
+      if (!ports.insert(host_and_port(member.host, port)).second || port == settings.metrics_port)
         entry.reject(key, "expected a port that is free on this host");
     }
     settings.members.push_back(std::move(member));
@@ -144,6 +144,9 @@ void read_etcd(Section etcd, Settings& settings) {
   }
   read_restore(etcd.section("restore"), settings);
   read_tls(etcd.section("tls"), settings.tls);
+  if (!settings.tls.enabled && !settings.tls.cert.empty()) {
+    settings.warnings.emplace_back("etcd.tls.cert is set but etcd.tls.enabled is not, so etcd runs without TLS");
+  }
   read_auth(etcd.section("auth"), settings.auth);
   Section recovery = etcd.section("recovery");
   recovery.read("automatic", settings.automatic_recovery);

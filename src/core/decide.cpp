@@ -58,12 +58,14 @@ Step decide_blank(const Facts& facts, const std::vector<Cluster>& clusters) {
   return decide_joining(facts, clusters[0].has_leader || ticketed == nullptr ? clusters[0] : *ticketed);
 }
 
+// Where the others are a quorum without us, our start cannot revive a cluster that a recovery has replaced.
 bool heard_a_quorum(const Facts& facts) {
   const auto clusters = find_clusters(facts);
   const Cluster* ours = cluster_with_id(clusters, facts.disk.cluster_id);
-  if (ours == nullptr || ours->seat(facts.disk.member_id) == nullptr) return false;  // a tombstone may follow
+  if (ours == nullptr || clusters.size() > 1) return false;       // the other may yet show a leader
+  if (ours->seat(facts.disk.member_id) == nullptr) return false;  // a tombstone may follow
   const auto heard = std::ranges::count_if(ours->seats(), [&](const Seat& seat) {
-    return !seat.learner && (seat.id == facts.disk.member_id || ours->answers(seat.id));
+    return !seat.learner && seat.id != facts.disk.member_id && ours->answers(seat.id);
   });
   return static_cast<std::size_t>(heard) >= quorum_of(ours->voters());
 }

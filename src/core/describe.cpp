@@ -50,6 +50,14 @@ std::string describe(const Peer& peer) {
   return peer.error.empty() ? who + " does not answer" : fmt::format("{} gives no usable answer ({})", who, peer.error);
 }
 
+std::string no_quorum(const Cluster& cluster) {
+  const std::string& error = cluster.best_informed->error;
+  return fmt::format(
+      "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run "
+      "`etcd-entrypoint recover` on a member that has its data",
+      hex(cluster.id), error.empty() ? "" : " that we can see (" + error + ")");
+}
+
 std::string describe(const Facts& facts) {
   std::vector<std::string> clusters;
   for (const Cluster& cluster : find_clusters(facts)) clusters.push_back(describe(cluster));

@@ -1,8 +1,7 @@
 // Facts and steps in an operator's words.
 #pragma once
 
-#include "core/facts.h"
-#include "core/step.h"
+#include "core/cluster.h"
 
 namespace entrypoint {
 
@@ -11,6 +10,9 @@ std::string describe(const Peer& peer);
 
 // One line: the disk, and the clusters around it.
 std::string describe(const Facts& facts);
+
+// With the way out.
+std::string no_quorum(const Cluster& cluster);
 
 // "remove seat 8e9e05c52164694d"
 std::string describe(const Step& step);

@@ -68,6 +68,16 @@ std::string missing_proof(const Facts& facts) {
                                            : "");
 }
 
+Step found_on_request(const Facts& facts) {
+  if (facts.wanted.size() > 1 && missing_proof(facts).empty()) {
+    return {.action = Action::drop_request, .reason = "every wanted member has come after all"};
+  }
+  Step step = found_alone(facts, "`recover --empty` asked for it");
+  // The first member may have seen us echo its ticket a moment ago, and its etcd needs time to show.
+  const bool sure = facts.lasted({Condition::Kind::founding_alone}, std::chrono::seconds(5));
+  return step.action == Action::found && !sure ? wait_because("founding alone in 5 s, unless an etcd answers") : step;
+}
+
 Step lead_founding(const Facts& facts) {
   const auto& ticket = facts.disk.ticket;
   const auto fresh_offer = [&] { return offer(facts, facts.wanted, "every wanted member shows a blank disk"); };
@@ -97,6 +107,19 @@ const Ticket* offered_to_us(const Facts& facts) {
   return was_offered(*first->ticket, facts.nonce) ? &*first->ticket : nullptr;
 }
 
+// Empty unless the first member offers a ticket for other members than we want.
+std::string disagreement(const Facts& facts) {
+  const Beacon* first = beacon_of(facts, facts.wanted.front());
+  if (first == nullptr || !first->ticket || is_for(first->ticket, facts.wanted)) return {};
+  std::vector<std::string> theirs;
+  std::vector<std::string> ours;
+  for (const Seat& seat : first->ticket->seats) theirs.push_back(seat.name + "=" + seat.peer_urls.front());
+  for (const Member& member : facts.wanted) ours.push_back(member.name + "=" + member.peer_url);
+  return fmt::format(
+      "{} would found a cluster of {}, but our settings have {}; give all members the same, in one order", first->name,
+      fmt::join(theirs, ","), fmt::join(ours, ","));
+}
+
 }  // namespace
 
 Step decide_founding(const Facts& facts) {
@@ -109,10 +132,7 @@ Step decide_founding(const Facts& facts) {
       return wait_because(fmt::format("an etcd at {} has not synced with its cluster yet", peer.url));
     }
   }
-  // Where every member has come after all, the first may be founding at this moment.
-  if (facts.disk.request == Request::found_alone && (facts.wanted.empty() || !missing_proof(facts).empty())) {
-    return found_alone(facts, "`recover --empty` asked for it");
-  }
+  if (facts.disk.request == Request::found_alone) return found_on_request(facts);
   if (facts.sizing == Sizing::unset) return found_without_proof(facts);
 
   const bool first = facts.self.ordinal == 0;
@@ -120,6 +140,7 @@ Step decide_founding(const Facts& facts) {
       ticket != nullptr && facts.disk.ticket != *ticket) {
     return {.action = Action::adopt_ticket, .reason = facts.wanted.front().name + " offers it", .ticket = *ticket};
   }
+  if (std::string other = first ? "" : disagreement(facts); !other.empty()) return wait_because(std::move(other));
   if (std::string missing = missing_proof(facts); !missing.empty()) return wait_because(std::move(missing));
   if (first) return lead_founding(facts);
   return wait_because(fmt::format("every member is blank, and {} has yet to {}; its log says why",

@@ -120,14 +120,6 @@ std::optional<Step> wait_for_our_turn(const Facts& facts, const Cluster& cluster
   return std::nullopt;
 }
 
-Step wait_for_quorum(const Cluster& cluster) {
-  return wait_because(fmt::format(
-      "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run `etcd-entrypoint recover` "
-      "on a member that has its data",
-      hex(cluster.id),
-      cluster.best_informed->error.empty() ? "" : " that we can see (" + cluster.best_informed->error + ")"));
-}
-
 bool has_learners(const Facts& facts, const Cluster& cluster) {
   return !is_before_3_4(facts.version) && std::ranges::none_of(cluster.peers, [&](const Peer* peer) {
     // Every cluster reports 3.0 until all its founders have answered.
@@ -198,13 +190,13 @@ Step decide_joining(const Facts& facts, const Cluster& cluster) {
       return start(facts, cluster, *seat, "the only other voter has no quorum without our unstarted seat");
     }
   }
-  if (!cluster.has_leader) return wait_for_quorum(cluster);
+  if (!cluster.has_leader) return wait_because(no_quorum(cluster));
   if (seat != nullptr && cluster.answers(seat->id)) {
     return wait_because(
         fmt::format("another process runs as member {} under our name; stop it, or rename this one", hex(seat->id)));
   }
   // A leader outlasts its quorum for a moment, and a removal sent then would take effect once we have started.
-  if (seat != nullptr && !seat->learner && cluster.voters() == 2) return wait_for_quorum(cluster);
+  if (seat != nullptr && !seat->learner && cluster.voters() == 2) return wait_because(no_quorum(cluster));
   if (auto wait = wait_for_our_turn(facts, cluster, seat)) return *wait;
   if (seat != nullptr) {
     return cluster.call({.action = Action::remove,

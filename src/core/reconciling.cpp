@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/describe.h"
 #include "core/joining.h"
 #include "core/leaving.h"
 #include "core/running.h"
@@ -85,11 +86,7 @@ Step decide_reconcile(const Facts& facts, SizeFrom size_from) {
   }
   const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
   if (cluster == nullptr) return wait_because("no member of our cluster answers");
-  if (!cluster->has_leader) {
-    return wait_because(fmt::format(
-        "cluster {} has no quorum; bring its voters back, or if their data is lost, run `etcd-entrypoint recover`",
-        hex(cluster->id)));
-  }
+  if (!cluster->has_leader) return wait_because(no_quorum(*cluster));
   if (!we_lead(facts) || cluster->leader != facts.disk.member_id) {
     return done_because("only the leader reconciles, and this member does not lead");
   }

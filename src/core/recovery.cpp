@@ -125,6 +125,8 @@ Step decide_empty_recovery(const Facts& facts) {
   }
   std::vector<std::string> doubts;
   note_unlisted(facts, {}, doubts);
+  if (doubts.empty() && facts.sizing == Sizing::known)
+    return refuse_because("every wanted member is there, so they found together");
   return done_because(doubts.empty() ? "no etcd answers"
                                      : fmt::format("on your word, although {}", fmt::join(doubts, ", and ")));
 }

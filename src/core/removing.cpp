@@ -43,14 +43,6 @@ Step without_seat(const Facts& facts, const Cluster& cluster, const std::string&
       fmt::format("{} is no member of cluster {}, which has {}", name, hex(cluster.id), fmt::join(labels, ", ")));
 }
 
-std::string no_quorum(const Cluster& cluster) {
-  const std::string& error = cluster.best_informed->error;
-  return fmt::format(
-      "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run "
-      "`etcd-entrypoint recover` on a member that has its data",
-      hex(cluster.id), error.empty() ? "" : " that we can see (" + error + ")");
-}
-
 }  // namespace
 
 const Cluster* cluster_at_hand(const Facts& facts, const std::vector<Cluster>& clusters) {

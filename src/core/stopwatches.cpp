@@ -16,6 +16,9 @@ std::vector<Condition> conditions_in(const Facts& facts) {
   if (std::ranges::all_of(facts.peers, is_absent)) conditions.push_back({nobody_there});
   if (facts.sizing == Sizing::unanswered) conditions.push_back({size_unanswered});
   if (is_sole_survivor(facts)) conditions.push_back({sole_survivor});
+  if (facts.disk.request == Request::found_alone && facts.disk.ticket && facts.disk.ticket->seats.size() == 1) {
+    conditions.push_back({founding_alone});
+  }
   if (!facts.name_published) conditions.push_back({name_unpublished});
   for (const Cluster& cluster : find_clusters(facts)) {
     for (const Seat& seat : cluster.seats()) {

@@ -14,7 +14,7 @@ constexpr std::string_view why_refused = "refused, since etcd-entrypoint must de
 
 bool is_refused(std::string_view flag) {
   return flag == "name" || flag == "listen-peer-urls" || flag == "force-new-cluster" ||
-         flag == "strict-reconfig-check" || flag == "config-file" || flag.starts_with("discovery") ||
+         flag == "strict-reconfig-check" || flag == "config-file" || flag == "proxy" || flag.starts_with("discovery") ||
          (flag.starts_with("initial-") && flag != "initial-election-tick-advance");
 }
 
@@ -72,6 +72,21 @@ CommandLine::CommandLine(const Settings& settings, const Identity& self, const S
   data_dir_ = given("data-dir", settings.data_dir.empty() ? inherited : settings.data_dir);
   if (data_dir_.empty()) data_dir_ = self_.name + ".etcd";
   wal_dir_ = given("wal-dir", value_in(surroundings.environment, "ETCD_WAL_DIR"));
+
+  // etcd checks this only once it starts for good, when a joiner has its seat already.
+  const auto milliseconds = [&](const std::string& flag, const char* variable, long otherwise) {
+    const std::string text = given(flag, value_in(surroundings.environment, variable));
+    return text.empty() ? otherwise : std::strtol(text.c_str(), nullptr, 0);
+  };
+  const long election = milliseconds("election-timeout", "ETCD_ELECTION_TIMEOUT", 1000);
+  const long heartbeat = milliseconds("heartbeat-interval", "ETCD_HEARTBEAT_INTERVAL", 100);
+  if (heartbeat < 1 || election / 5 < heartbeat || election > 50000) {
+    settings.reject(
+        "etcd.additional_arguments",
+        fmt::format("expected an election-timeout of at least 5 times the heartbeat-interval and at most 50000, "
+                    "not {} with {}",
+                    election, heartbeat));
+  }
 
   add("name", self_.name);
   if (data_dir_ != inherited) add("data-dir", data_dir_);

@@ -71,12 +71,15 @@ std::optional<Ticket> parse_ticket(std::string_view text) {
   });
 }
 
+std::string unavailable_reply(const std::string& headers) {
+  return fmt::format("HTTP/1.1 {} Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n{}\r\n",
+                     beacon_status, headers);
+}
+
 std::string encode_beacon(const Beacon& beacon) {
-  return fmt::format(
-      "HTTP/1.1 {} Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n"
-      "Entrypoint-Name: {}\r\nEntrypoint-Nonce: {}\r\n{}\r\n",
-      beacon_status, beacon.name, beacon.nonce,
-      beacon.ticket ? "Entrypoint-Ticket: " + encode_ticket(*beacon.ticket) + "\r\n" : "");
+  return unavailable_reply(
+      fmt::format("Entrypoint-Name: {}\r\nEntrypoint-Nonce: {}\r\n{}", beacon.name, beacon.nonce,
+                  beacon.ticket ? "Entrypoint-Ticket: " + encode_ticket(*beacon.ticket) + "\r\n" : ""));
 }
 
 std::optional<Beacon> parse_beacon(const HttpReply& reply) {

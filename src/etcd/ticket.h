@@ -14,6 +14,7 @@ std::string encode_ticket(const Ticket& ticket);
 std::optional<Ticket> parse_ticket(std::string_view text);
 
 // Status 503 without a body or any header of etcd's: other replies can make a whole cluster exit.
+std::string unavailable_reply(const std::string& headers = "");
 std::string encode_beacon(const Beacon& beacon);
 std::optional<Beacon> parse_beacon(const HttpReply& reply);
 

@@ -30,7 +30,20 @@ int set_lock(const Descriptor& file, Byte byte, short type) {
   return ::fcntl(file.get(), F_SETLK, &lock);
 }
 
-Path without_final_slash(const Path& path) { return (path / "").lexically_normal().parent_path(); }
+Path without_final_slash(const Path& path) {
+  const Path normal = path.lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+// Empty if there is none.
+Path oldest_wal_file(const Path& directory) {
+  Path oldest;
+  if (!fs::exists(directory)) return oldest;
+  for (const Path& file : std::vector<Path>(fs::directory_iterator(directory), {})) {
+    if (file.extension() == ".wal" && (oldest.empty() || file < oldest)) oldest = file;
+  }
+  return oldest;
+}
 
 bool holds_anything(const Path& path) { return fs::exists(path) && !fs::is_empty(path); }
 
@@ -54,13 +67,13 @@ Volume::Volume(const Path& data_dir, const Path& wal_dir)
 
 Disk Volume::read_content() const {
   if (fs::exists(beside_wal(".staged"))) return {.content = Content::staged};
-  Path oldest;
-  if (fs::exists(wal_dir_)) {
-    for (const Path& file : std::vector<Path>(fs::directory_iterator(wal_dir_), {})) {
-      if (file.extension() == ".wal" && (oldest.empty() || file < oldest)) oldest = file;
-    }
-  }
+  const Path oldest = oldest_wal_file(wal_dir_);
   if (oldest.empty()) {
+    if (const Path usual = data_dir_ / "member" / "wal"; !oldest_wal_file(usual).empty()) {
+      return {
+          .content = Content::unreadable,
+          .problem = fmt::format("it is in {}, but wal-dir is {}; move it there", usual.string(), wal_dir_.string())};
+    }
     const bool leftovers = holds_anything(wal_dir_) || holds_anything(snap_dir()) || fs::exists(beside_wal(".tmp"));
     return {.content = leftovers ? Content::leftovers : Content::nothing};
   }
@@ -110,6 +123,7 @@ void Volume::spend_ticket() const {
 
 void Volume::store_request(Request request) const {
   if (request != Request::found_alone) {
+    make_directories(wal_dir_);
     return write_durably(wal_dir_ / request_file, request == Request::rejoin ? "rejoin" : "recover");
   }
   make_directories(wal_dir_.parent_path());
@@ -131,11 +145,13 @@ Path Volume::set_aside() const {
   make_directories(target / "member");
 
   // The WAL goes first: a database without a WAL is a leftover, while etcd would start on a WAL without a database.
-  for (const Path& part : {wal_dir_, snap_dir(), beside_wal(".tmp")}) {
+  for (const Path& part : {data_dir_ / "member" / "wal", wal_dir_, snap_dir(), beside_wal(".tmp")}) {
     if (!fs::exists(part)) continue;
     // A WAL directory of its own may be on another file system.
-    rename_durably(part, is_at_home(part) ? target / "member" / part.filename()
-                                          : Path(part.string() + ".set-aside-" + target.filename().string()));
+    const Path moved = is_at_home(part) ? target / "member" / part.filename()
+                                        : Path(part.string() + ".set-aside-" + target.filename().string());
+    rename_durably(part, moved);
+    remove_durably(moved / request_file);  // or it would act again if the data were put back
   }
   return target;
 }

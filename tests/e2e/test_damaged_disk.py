@@ -80,3 +80,14 @@ def test_a_full_disk_waits_and_takes_no_seat(pods, line):
     (pod.volume / "ballast").unlink()
     cluster.wait_whole()
     writer.verify()
+
+
+def test_a_new_wal_dir_does_not_make_data_blank(loopback):
+    cluster = loopback(1).up()
+    member = cluster[0]
+    member.stop()
+    member.settings = {"additional_arguments": {"wal-dir": str(member.volume / "log")}}
+    member.start()
+    cluster.keep_waiting([member], about="member/wal, but wal-dir is")
+    assert member.beacon() is None
+    assert member.peer.request("GET", "/members").status == 503, "a refusal would count as absence"

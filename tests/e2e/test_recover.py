@@ -36,6 +36,7 @@ def test_one_survivor_of_three(pods, line):
     writer.verify()
     [old_data] = survivor.set_aside()
     assert list(old_data.glob("member/wal/*.wal"))
+    assert not list(old_data.rglob("*.request")), "putting the old data back would recover again"
     assert [member.restarts for member in cluster] == [0, 1, 0]
     assert ("too old to bump the revision" in said) == (line != "3.5")
     if line == "3.5":

@@ -85,8 +85,10 @@ TEST_CASE("a blank disk joins the one cluster with a leader, and waits where the
 TEST_CASE("a look may end early, but not before a founding or without a quorum's word") {
   CHECK_FALSE(heard_enough(World(0, 3).blank({1, 2})));
   CHECK_FALSE(heard_enough(World(0, 3).with_data()));
-  CHECK_FALSE(heard_enough(World(0, 5).with_data().run({1}, voters(5), 0)));
-  CHECK(heard_enough(World(0, 5).with_data().run({1, 2}, voters(5), 0)));
+  CHECK_FALSE(heard_enough(World(0, 5).with_data().run({1, 2}, voters(5), 0)));
+  CHECK(heard_enough(World(0, 5).with_data().run({1, 2, 3}, voters(5), 0)));
+  CHECK_FALSE(
+      heard_enough(World(0, 5).with_data().run({1, 2, 3}, voters(5), 0).run({4}, {voter(4)}, 0, other_cluster)));
   CHECK_FALSE(heard_enough(World(2, 3).with_data().run({0, 1}, voters(2), 0)));
   CHECK(heard_enough(World(2, 3).run({0, 1}, voters(3), id(0))));
   CHECK_FALSE(heard_enough(World(2, 3).run({0, 1}, voters(3), id(0)).are({2}, Presence::silent)));

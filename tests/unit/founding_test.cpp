@@ -57,6 +57,10 @@ TEST_CASE("a ticket is taken only from the first member, by a process that it wa
   check_step(decide(world), wait);
 }
 
+TEST_CASE("settings that differ from the first member's are named") {
+  check_step(decide(World(1, 2).blank({0}, founding_ticket(3))), wait, "but our settings have");
+}
+
 TEST_CASE("any etcd of this Service, and any endpoint, prevents a founding") {
   World world(0, 2);
   world.blank({1});
@@ -85,7 +89,13 @@ TEST_CASE("a request to found alone holds only while a member is missing and no 
   const Step offer = decide(world.blank({0}));
   check_step(offer, offer_ticket);
   CHECK(offer.ticket.seats.size() == 1);
-  check_step(decide(world.blank({2})), wait);
+  world.disk.ticket = founding_ticket(3);
+  check_step(decide(world.for_seconds(60)), offer_ticket);
+  world.disk.ticket = offer.ticket;
+  world.disk.ticket->token = "alone";
+  check_step(decide(world.for_seconds(4)), wait, "unless an etcd answers");
+  check_step(decide(world.for_seconds(5)), found);
+  check_step(decide(world.blank({2}).blank({0}, founding_ticket(3))), drop_request);
   check_step(decide(world.run({2}, voters(3), 0)), drop_request);
 }
 

@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "etcd/command_line.h"
+#include "etcd/volume.h"
 #include "os/errors.h"
 
 namespace entrypoint {
@@ -79,6 +80,20 @@ TEST_CASE("arguments that would defeat the promises are refused, and their varia
                    {"ETCD_FORCE_NEW_CLUSTER=true", "ETCD_LOG_LEVEL=", "HTTPS_PROXY=x", "ETCD_PORT=1", "HOME=/"});
   CHECK(line.program("etcd", {}).environment == Texts{"ETCD_PORT=1", "HOME=/"});
   CHECK(line.warnings().size() == 2);
+}
+
+TEST_CASE("time-outs that etcd would die of are refused, and whole floats are whole") {
+  CHECK_THROWS_WITH(command_line(R"("additional_arguments":{"heartbeat-interval":250})"), Contains("5 times"));
+  CHECK_THAT(command_line(R"("additional_arguments":{"election-timeout":5e3})", {}, {"ETCD_HEARTBEAT_INTERVAL=1000"})
+                 .program("etcd", {})
+                 .arguments,
+             VectorContains<std::string>("--election-timeout=5000"));
+}
+
+TEST_CASE("a data directory made of dots is the one that etcd will use") {
+  const std::string dots = GENERATE(".", "..", "../..");
+  CHECK(Volume(dots, {}).data_dir() == dots);
+  CHECK(Volume(dots + "/", {}).data_dir() == dots);
 }
 
 TEST_CASE("with TLS only loopback is plain, and not where clients need certificates") {
