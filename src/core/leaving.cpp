@@ -67,6 +67,11 @@ Step decide_removal(const Facts& facts, const Cluster& cluster, const Seat& seat
                     "those that are down",
                     seat.label(), left, cluster.voters() - 1));
   }
+  // A leader outlasts its quorum for a moment, and a removal sent then would take effect whenever that is back.
+  if (const std::size_t serving = cluster.serving_voters_without(0); serving < quorum_of(cluster.voters())) {
+    return wait_because(fmt::format("cluster {} has no quorum that we can see: {} of {} voters answer from here",
+                                    hex(cluster.id), serving, cluster.voters()));
+  }
   const Seat* successor = cluster.leader == seat.id ? successor_of(facts, cluster, seat) : nullptr;
   if (successor != nullptr && cluster.best_informed->version >= first_with_hand_over) {
     return cluster.call(

@@ -79,11 +79,6 @@ Step decide_remove(const Facts& facts, const std::string& name, Id& target) {
   }
   const Seat* seat = cluster->seat(target);
   if (seat == nullptr) return done_because(fmt::format("member {} is removed", hex(target)));
-  // A leader outlasts its quorum for a moment, and a removal sent then would take effect whenever that is back.
-  if (const std::size_t serving = cluster->serving_voters_without(0); serving < quorum_of(cluster->voters())) {
-    return wait_because(fmt::format("cluster {} has no quorum that we can see: {} of {} voters answer from here",
-                                    hex(cluster->id), serving, cluster->voters()));
-  }
   return decide_removal(facts, *cluster, *seat, "`remove` asks for it");
 }
 

@@ -70,8 +70,12 @@ void Pod::learn_size(Facts& facts) {
   facts.wanted = pod_members(settings_, identity_.pod_prefix, size_);
 }
 
-void Pod::observe(Facts& facts, const Look& look) {
+void Pod::observe(Facts& facts, Look look) {
+  // On a pod that is short of CPU, handshakes and a login may never fit into the usual time.
+  if (look.depth == Depth::leaders && late_looks_ % 5 == 4) look.deadline *= 4;
+  const auto start = Clock::now();
   survey(facts, settings_, api_, look);
+  late_looks_ = Clock::now() - start >= look.deadline ? late_looks_ + 1 : 0;
   stopwatches_.measure(facts, std::chrono::duration_cast<Duration>(Clock::now().time_since_epoch()));
 }
 

@@ -27,7 +27,7 @@ class Pod {
   // Asks the Kubernetes API, if that has the size, and not more than once a second.
   void learn_size(Facts& facts);
   // Asks the peers, and runs the stopwatches.
-  void observe(Facts& facts, const Look& look);
+  void observe(Facts& facts, Look look);
   // All three, for an operator's command.
   Facts look_around();
 
@@ -46,6 +46,7 @@ class Pod {
   Api api_;
   std::string nonce_ = random_word();
   Stopwatches stopwatches_;
+  int late_looks_ = 0;  // in a row
   std::size_t size_ = 0;
   std::string size_problem_;
   Clock::time_point size_expiry_;

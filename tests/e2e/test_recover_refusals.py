@@ -39,7 +39,7 @@ def test_of_two_survivors_of_five_only_the_one_with_the_longer_log(pods):
     assert f"{ahead.name} has a longer log" in refusal(behind, "--yes")
 
     behind.recreate()  # its client port now hangs, so its metrics must tell
-    cluster.wait(lambda: b"committed_total 0\n" not in behind.plain(2381).request("GET", "/metrics").body, "its metrics")
+    cluster.wait(lambda: b"applied_total 0\n" not in behind.plain(2381).request("GET", "/metrics").body, "its metrics")
     assert f"{ahead.name} has a longer log" in refusal(behind, "--yes")
 
     assert ahead.run("recover").returncode == 0
