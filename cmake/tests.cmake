@@ -44,7 +44,12 @@ function(add_catch_tests name)
 endfunction()
 
 add_catch_tests(unit -O0) # compiling them takes far longer than running them
-add_catch_tests(sim -O2)
+add_catch_tests(sim $<$<NOT:$<BOOL:${ETCD_ENTRYPOINT_SANITIZE}>>:-O2>)
+if(TARGET sim-tests AND ETCD_ENTRYPOINT_STATIC)
+  # As one unit, the model compiles and runs faster.
+  set_target_properties(sim-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_source_files_properties(tests/sim/sim_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+endif()
 if(TARGET unit-tests)
   target_precompile_headers(unit-tests PRIVATE ${heavy_headers} <catch2/catch.hpp>)
 endif()

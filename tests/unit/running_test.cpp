@@ -90,6 +90,15 @@ TEST_CASE("a founder that was left alone before the first election recovers, but
   CHECK_FALSE(is_sole_survivor(world));
 }
 
+TEST_CASE("a survivor is not the sole one while its list may be stale") {
+  const std::vector seats{voter(0), voter(1), learner(voter(2))};
+  World world = survivor_of(3).blank({1}).run({0, 2}, seats, 0);
+  CHECK(is_sole_survivor(world));
+  SECTION("a silent learner may be a voter by now") { world.are({2}, Presence::silent); }
+  SECTION("a learner shows another list") { world.peer(2).seats.push_back(voter(3)); }
+  CHECK_FALSE(is_sole_survivor(world));
+}
+
 TEST_CASE("no word gets recover past a leader, a longer log, a learner or a tombstone") {
   World world = survivor_of(5).run({1}, voters(5), 0);
   SECTION("a leader") { world.run({1}, {voter(1)}, id(1), other_cluster); }

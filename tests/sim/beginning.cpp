@@ -1,0 +1,79 @@
+#include "sim/beginning.h"
+
+#include "sim/kubelet.h"
+#include "sim/process.h"
+#include "sim/promises.h"
+#include "sim/raft.h"
+
+namespace sim {
+namespace {
+
+template <typename Value>
+Value one_of(Random& random, std::initializer_list<Value> values) {
+  return values.begin()[random.below(static_cast<int>(values.size()))];
+}
+
+void choose_setting(World& world) {
+  using enum Setting::Sizing;
+  Random& random = world.random;
+  Setting& setting = world.setting;
+  setting.sizing = one_of(random, {statefulset, statefulset, statefulset, statefulset, replicas, members, unset});
+  setting.reconcile = random.one_in(2);
+  setting.automatic_recovery = setting.reconcile && random.one_in(3);
+  setting.restore = random.one_in(5);
+  setting.endpoint = random.one_in(16);
+  setting.rough_network = random.one_in(2);
+  world.image = setting.first_image =
+      one_of(random, {etcd_3_2, etcd_3_3, etcd_3_3, etcd_3_4, etcd_3_4, etcd_3_5, etcd_3_5});
+  constexpr std::array sizings{"statefulset", "replicas", "members", "no size"};
+  world.note(nullptr, "settings: {}{}{}{}{}", sizings[static_cast<int>(setting.sizing)],
+             setting.reconcile ? ", reconcile" : "", setting.automatic_recovery ? ", automatic recovery" : "",
+             setting.restore ? ", restore" : "", setting.endpoint ? ", boot as an endpoint" : "");
+}
+
+// Saves the looks of a founding. Its log still begins with unstarted seats, for a replay to show.
+void start_cluster(World& world, const std::vector<int>& members) {
+  // fuel-ccp's members are listed by address.
+  const bool by_address = world.setting.sizing != Setting::Sizing::members && world.random.one_in(16);
+  world.harmed = by_address;  // a new address may then lose a member for good
+  Roster roster;
+  for (const int ordinal : members) {
+    create_pod(world, world.pods[ordinal]);
+    const Host host = by_address && ordinal != outsider ? host_at(world.pods[ordinal].address) : ordinal;
+    roster.lines.push_back({.id = world.new_id(), .ordinal = ordinal, .host = host, .named = true});
+  }
+  History& cluster = world.clusters.emplace_back(History{.id = 0x8000, .version = world.image});
+  cluster.log.push_back(&world.keep(roster));
+  for (Line& line : roster.lines) line.started = true;
+  cluster.log.push_back(&world.keep(roster));
+
+  Pod& leader = world.pods[members[world.random.below(static_cast<int>(members.size()))]];
+  for (const Line& line : roster.lines) {
+    Pod& pod = world.pods[line.ordinal];
+    give_data(world, pod, cluster, line.id);
+    pod.etcd = {.stage = Etcd::Stage::up, .cluster = &cluster, .id = line.id, .published = true};
+    pod.linked_since = -5 * second;
+    catch_up(world, pod);
+    if (by_address && line.ordinal != outsider) start_process(world, pod, promote);
+  }
+  if (world.tracing()) world.note(nullptr, "cluster {:x} runs: {}", cluster.id, roster.text());
+  make_leader(world, leader);
+}
+
+}  // namespace
+
+void begin_schedule(World& world) {
+  choose_setting(world);
+  const int size = one_of(world.random, {1, 2, 3, 3, 3, 3, 4, 5});
+  std::vector<int> members;
+  if (world.setting.endpoint) members.push_back(outsider);
+  if (!world.random.one_in(3)) {
+    for (int ordinal = 0; ordinal < size; ++ordinal) members.push_back(ordinal);
+  }
+  if (!members.empty()) start_cluster(world, members);
+  world.setting.stale_dns = world.random.one_in(2);
+  resize(world, size);
+  world.alarms.clear();
+}
+
+}  // namespace sim

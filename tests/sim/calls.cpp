@@ -1,0 +1,209 @@
+#include "sim/calls.h"
+
+#include <algorithm>
+
+#include "sim/network.h"
+#include "sim/promises.h"
+#include "sim/raft.h"
+
+namespace sim {
+namespace {
+
+constexpr Time call_deadline = 5 * second;
+constexpr Time time_to_count_as_linked = 5 * second;
+constexpr const char* unhealthy = "unhealthy cluster";
+constexpr const char* too_few_started = "re-configuration failed due to not enough started members";
+
+int started_voters(const Roster& roster, Id without = 0) {
+  return static_cast<int>(std::ranges::count_if(
+      roster.lines, [&](const Line& line) { return !line.learner && line.started && line.id != without; }));
+}
+
+int steadily_linked_voters(const World& world, const Pod& judge) {
+  return static_cast<int>(std::ranges::count_if(judge.etcd.view->lines, [&](const Line& line) {
+    const Pod* pod = line.learner ? nullptr : linked_member(world, judge, line.id);
+    return pod == &judge ||
+           (pod != nullptr && std::max(pod->linked_since, judge.linked_since) + time_to_count_as_linked <= world.now);
+  }));
+}
+
+// The strict checks, by the member that takes the call and on its own list. Null if it passes.
+const char* refusal(const World& world, const Pod& judge, const Call& call) {
+  const Roster& roster = *judge.etcd.view;
+  const int voters = roster.voters();
+  const int larger_quorum = (voters + 1) / 2 + 1;
+  const int smaller_quorum = (voters - 1) / 2 + 1;
+  switch (call.action) {
+    case Action::add_voter:
+      if (voters > 1 && started_voters(roster) < larger_quorum) return too_few_started;
+      [[fallthrough]];
+    case Action::add_learner: {
+      const int needed = judge.version >= etcd_3_5 ? std::min(larger_quorum, voters) : voters;
+      return steadily_linked_voters(world, judge) < needed ? unhealthy : nullptr;
+    }
+    case Action::remove:
+      if (!roster.has_voter(call.member)) return nullptr;
+      if (started_voters(roster, call.member) < smaller_quorum) return too_few_started;
+      if (linked_member(world, judge, call.member) == nullptr) return nullptr;
+      return steadily_linked_voters(world, judge) - 1 < smaller_quorum ? unhealthy : nullptr;
+    case Action::promote:
+      return started_voters(roster) + 1 < larger_quorum ? too_few_started : nullptr;
+    default:
+      return nullptr;
+  }
+}
+
+// A learner counts as in sync by what it once acknowledged, alive or not.
+bool is_in_sync(const World& world, const History& cluster, Id member) {
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
+    return pod.volume.cluster == &cluster && pod.volume.member == member && pod.volume.stored + 2 >= cluster.last();
+  });
+}
+
+// The checks at the moment a change is applied. Null if it is made.
+const char* change(World& world, Call& call, Roster& roster) {
+  const auto line = std::ranges::find(roster.lines, call.member, &Line::id);
+  const bool adding = call.action == Action::add_learner || call.action == Action::add_voter;
+  if (!adding && line == roster.lines.end()) return "member not found";
+  if (const Line* holder = roster.at(call.ordinal);
+      holder != nullptr && (adding || call.action == Action::update_url)) {
+    if (holder->id != call.member) return "Peer URLs already exists";
+  }
+  if (adding) {
+    const bool learner = call.action == Action::add_learner;
+    if (learner && std::ranges::any_of(roster.lines, &Line::learner)) return "too many learner members in cluster";
+    call.member = world.new_id();
+    roster.lines.push_back(
+        {.id = call.member, .ordinal = call.ordinal, .host = call.ordinal, .learner = learner, .added = world.now});
+  } else if (call.action == Action::remove) {
+    roster.removed.push_back(call.member);
+    roster.lines.erase(line);
+  } else if (call.action == Action::promote) {
+    if (!line->learner) return "can only promote a learner member";
+    if (!is_in_sync(world, *call.accepted_by, call.member)) return "the learner is not in sync with the leader";
+    line->learner = false;
+  } else {
+    line->host = call.ordinal;
+  }
+  return nullptr;
+}
+
+void reply(World& world, const Call& call, const char* failure) {
+  if (call.caller == nullptr || world.rough(8)) return;
+  Process& caller = *call.caller;
+  caller.stage = Process::Stage::answered;
+  caller.obstacle = failure == nullptr ? "" : failure;
+  if (failure == nullptr && (call.action == Action::add_learner || call.action == Action::add_voter)) {
+    const entrypoint::Member& self = member_at(call.ordinal);
+    caller.step.ticket = {.cluster_id = call.accepted_by->id,
+                          .seats = {{.id = call.member, .name = self.name, .peer_urls = {self.peer_url}}}};
+  }
+  *call.callers_timer = world.now + world.random.up_to(20);
+}
+
+const char* hand_over(World& world, Pod& leader, Id member) {
+  if (leader.version < etcd_3_3) return "Not Found";
+  if (leader.etcd.cluster->leader != &leader) return "not leader";
+  if (!leader.etcd.view->has_voter(member)) return "bad leader transferee";
+  for (Pod& pod : world.pods) {
+    if (pod.etcd.id != member || !linked(world, leader, pod) || !has_quorum(world, pod, *leader.etcd.view)) continue;
+    leader.etcd.leader = member;
+    make_leader(world, pod);
+    return nullptr;
+  }
+  return "request timed out";
+}
+
+// Each of these three returns whether the call goes on.
+bool arrive(World& world, Call& call) {
+  Pod* contact = pod_at(world, call.contact);
+  if (contact == nullptr || !contact->etcd.published || contact->frozen_until > world.now) return false;
+  const Etcd& etcd = contact->etcd;
+  if (call.action == Action::add_learner && contact->version < etcd_3_4) call.action = Action::add_voter;
+  const char* failure = !etcd.view->has_voter(etcd.id) ? "rpc not supported for learner"
+                        : etcd.leader == 0             ? "no leader"
+                                                       : refusal(world, *contact, call);
+  if (failure != nullptr || call.action == Action::hand_over) {
+    reply(world, call, failure != nullptr ? failure : hand_over(world, *contact, call.member));
+    return false;
+  }
+  call.accepted_by = etcd.cluster;
+  call.due = world.now + world.random.up_to(world.rough(8) ? second : 4);
+  return etcd.cluster->leader != nullptr && linked(world, *contact, *etcd.cluster->leader);
+}
+
+// Raft drops a change of members while another is under way.
+bool propose(World& world, Call& call) {
+  const bool busy = std::ranges::any_of(
+      world.calls, [&](const Call& other) { return other.proposed && other.accepted_by == call.accepted_by; });
+  if (busy || call.accepted_by->leader == nullptr) return false;
+  call.proposed = true;
+  call.term = call.accepted_by->term;
+  call.due = world.now + world.random.up_to(world.rough(8) ? 7 * second : 10);
+  return true;
+}
+
+bool conclude(World& world, Call& call) {
+  History& cluster = *call.accepted_by;
+  if (working_leader(world, cluster) == nullptr) {
+    call.due = cluster.leader == nullptr ? never : world.now + second;
+    return true;
+  }
+  if (call.term != cluster.term && world.random.one_in(2)) return false;
+  const Roster& before = cluster.roster();
+  Roster roster{before.lines, before.removed};
+  const char* failure = change(world, call, roster);
+  if (failure == nullptr) {
+    if (call.caller == nullptr) world.count("etcd: a call commits after its caller has given up");
+    commit(world, cluster, world.keep(std::move(roster)));
+    check_change(world, call);
+    cluster.last_change = world.now;
+  }
+  // The contact answers once it has applied the entry.
+  Pod* contact = pod_at(world, call.contact);
+  if (contact != nullptr && linked(world, *contact, *cluster.leader) && contact->lagging_until <= world.now) {
+    catch_up(world, *contact);
+    reply(world, call, failure);
+  }
+  return false;
+}
+
+}  // namespace
+
+void send_call(World& world, Pod& pod, Command command) {
+  Process& process = pod.processes[command];
+  process.stage = Process::Stage::calling;
+  process.obstacle = "no answer in time";
+  world.timer(pod, command) = world.now + call_deadline;
+
+  // The connection of the look is used again.
+  const auto& peers = process.facts.peers;
+  const auto peer = std::ranges::find(peers, process.step.contact.client_url, &entrypoint::Peer::client_url);
+  const Look::Question& question = process.look.questions.at(peer - peers.begin());
+  require(question.cluster != nullptr, "no call goes to a stranger");
+  check_call(world, pod, command, *question.cluster);
+  const int address = question.address;
+  const Pod* contact = pod_at(world, address);
+  if (contact == nullptr || !reaches(world, pod, *contact)) return;
+  world.calls.push_back({.action = process.step.action,
+                         .member = process.step.member,
+                         .ordinal = pod.ordinal,
+                         .contact = address,
+                         .caller = &process,
+                         .callers_timer = &world.timer(pod, command),
+                         .look_began = process.look.began,
+                         .due = world.now + world.random.up_to(world.rough(6) ? 8 * second : 10)});
+}
+
+void abandon_call(World& world, const Process& process) {
+  for (Call& call : world.calls) {
+    if (call.caller == &process) call.caller = nullptr;
+  }
+}
+
+void advance(World& world, std::list<Call>::iterator call) {
+  const auto move = call->accepted_by == nullptr ? arrive : !call->proposed ? propose : conclude;
+  if (!move(world, *call)) world.calls.erase(call);
+}
+
+}  // namespace sim

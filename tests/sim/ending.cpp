@@ -1,0 +1,242 @@
+#include "sim/ending.h"
+
+#include <algorithm>
+
+#include "sim/commands.h"
+#include "sim/kubelet.h"
+#include "sim/network.h"
+#include "sim/process.h"
+#include "sim/promises.h"
+#include "sim/raft.h"
+
+namespace sim {
+namespace {
+
+bool serves(const World& world, const Pod& pod) {
+  if (!pod.etcd.published || working_leader(world, *pod.etcd.cluster) == nullptr || pod.etcd.leader == 0) return false;
+  const Line* line = pod.etcd.cluster->roster().find(pod.etcd.id);
+  return line != nullptr && !line->learner && line->host == pod.ordinal;
+}
+
+History* cluster_with_leader(World& world, const History* besides = nullptr) {
+  const auto found = std::ranges::find_if(world.clusters, [&](const History& cluster) {
+    return &cluster != besides && working_leader(world, cluster) != nullptr;
+  });
+  return found == world.clusters.end() ? nullptr : &*found;
+}
+
+// A seat whose pod is gone for good, or cannot start.
+const Line* dead_seat(World& world) {
+  const History* cluster = cluster_with_leader(world);
+  if (cluster == nullptr) return nullptr;
+  for (const Line& line : cluster->roster().lines) {
+    if (linked_member(world, *cluster->leader, line.id) == nullptr) return &line;
+  }
+  return nullptr;
+}
+
+// Whether each lasting reason is true.
+
+bool quorum_is_lost(World& world, const Pod& pod) {
+  return pod.volume.cluster != nullptr ? working_leader(world, *pod.volume.cluster) == nullptr
+                                       : cluster_with_leader(world) == nullptr;
+}
+
+bool has_rival(World& world, const Pod& pod) {
+  const History* own = pod.volume.cluster == nullptr ? cluster_with_leader(world) : pod.volume.cluster;
+  return cluster_with_leader(world, own) != nullptr;
+}
+
+bool wal_is_damaged(World& /*world*/, const Pod& pod) { return pod.volume.disk.content == Content::unreadable; }
+
+bool a_seat_is_dead(World& world, const Pod& /*pod*/) { return dead_seat(world) != nullptr; }
+
+bool a_listed_name_is_gone(World& world, const Pod& pod) {
+  return std::ranges::any_of(pod.processes[run].look.questions, [&](const Look::Question& question) {
+    return question.host >= 0 && is_name(question.host) && !world.pods[question.host].exists();
+  });
+}
+
+bool a_member_is_not_blank(World& world, const Pod& /*pod*/) {
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) { return world.wants(pod) && !pod.volume.disk.blank(); });
+}
+
+// A stated limit: restarted without a quorum, it answers only at its peer URL, which a blank pod does not know.
+bool outsider_waits_for_a_joiner(World& world, const Pod& /*pod*/) {
+  const Pod& boot = world.pods[outsider];
+  return world.setting.first_image < etcd_3_4 && boot.etcd.up() && !boot.etcd.published &&
+         boot.etcd.view->voters() == 2;
+}
+
+bool outsider_is_gone(World& world, const Pod& /*pod*/) { return !world.pods[outsider].etcd.published; }
+
+// A stated limit: `run` decides only at a start. An etcd that has never heard from its cluster, or was removed
+// unawares, runs on if nobody whom it knows is left to tell it.
+bool is_stranded(World& world, const Pod& pod) {
+  if (!pod.etcd.up()) return false;
+  const History& cluster = *pod.etcd.cluster;
+  if (pod.volume.stored < 0 && working_leader(world, cluster) == nullptr) return true;
+  return cluster.roster().has_removed(pod.etcd.id);
+}
+
+bool one_is_stranded(World& world, const Pod& /*pod*/) {
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) { return is_stranded(world, pod); });
+}
+
+bool a_peer_cannot_catch_up(World& world, const Pod& /*pod*/) {
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
+    return pod.etcd.up() && pod.etcd.view != &pod.etcd.cluster->roster() &&
+           working_leader(world, *pod.etcd.cluster) == nullptr;
+  });
+}
+
+bool a_listed_url_is_another_clusters(World& world, const Pod& pod) {
+  const History* cluster = cluster_with_leader(world);
+  return cluster != nullptr && std::ranges::any_of(cluster->roster().lines, [&](const Line& line) {
+           const int address = resolve(world, pod, line.host);
+           if (address != nowhere && world.strangers[address] == Stranger::etcd) return true;
+           const Pod* other = pod_at(world, address);
+           return other != nullptr && other->etcd.up() && (other->etcd.cluster != cluster || other->etcd.id != line.id);
+         });
+}
+
+// A stated limit: only the head of the WAL is read, so the removal in its tail stays unknown until a peer tells of it.
+bool nobody_tells_of_its_removal(World& world, const Pod& pod) {
+  const History* cluster = pod.volume.cluster;
+  return cluster != nullptr && cluster->log[std::max(pod.volume.committed, 0)]->has_removed(pod.volume.member) &&
+         std::ranges::none_of(world.pods, [&](const Pod& other) {
+           return other.etcd.up() && other.etcd.view->has_removed(pod.volume.member);
+         });
+}
+
+// The ways out. Each returns false if there is nothing to try.
+
+bool recover(World& world, Pod& /*pod*/) {
+  Pod* best = nullptr;
+  for (Pod& pod : world.pods) {
+    const Volume& volume = pod.volume;
+    if (!pod.exists() || !volume.disk.has_data() || volume.committed < 0) continue;
+    const Line* line = volume.cluster->log[volume.committed]->find(volume.member);
+    if (line == nullptr || line->learner || volume.cluster->roster().has_removed(line->id)) continue;
+    if (best == nullptr || volume.committed > best->volume.committed) best = &pod;
+  }
+  if (best == nullptr || best->ordinal == outsider) return false;
+  order(world, *best, Order::recover_yes);
+  return true;
+}
+
+bool rejoin(World& world, Pod& pod) {
+  const History* kept = cluster_with_leader(world);
+  if (kept == nullptr || pod.volume.disk.blank() || (pod.volume.disk.has_data() && pod.volume.cluster == kept))
+    return false;
+  order(world, pod, Order::rejoin);
+  return true;
+}
+
+bool remove_dead_seat(World& world, Pod& pod) {
+  order(world, pod, Order::remove, dead_seat(world)->ordinal);
+  return true;
+}
+
+bool restart(World& world, Pod& pod) {
+  const bool may_found =
+      std::ranges::all_of(world.pods, [](const Pod& other) { return !other.exists() || other.volume.disk.blank(); });
+  if (!may_found && cluster_with_leader(world) == nullptr) return false;
+  world.note(&pod, "the operator restarts it");
+  pod.exits = 0;
+  stop_container(world, pod);
+  return true;
+}
+
+struct Reason {
+  const char* name;
+  std::string_view words;  // of the product's line
+  bool (*is_true)(World& world, const Pod& pod);
+  bool (*way_out)(World& world, Pod& pod) = nullptr;
+};
+
+constexpr const char* crash_looping = "etcd keeps exiting";
+
+// Any other reason must pass by itself.
+constexpr Reason lasting_reasons[] = {
+    {"limit: a stranded etcd runs on", "has not joined a cluster", is_stranded, restart},
+    {"limit: a stranded etcd runs on", "etcd has not caught up with a leader", is_stranded, restart},
+    {"limit: a stranded etcd runs on", "etcd does not serve", is_stranded, restart},
+    {"limit: a stranded etcd runs on", "is still a learner", is_stranded, restart},
+    {"limit: a stranded etcd runs on", "under its old peer URL", is_stranded, restart},
+    {"limit: a stranded etcd runs on", "has not synced with its cluster", one_is_stranded},
+    {"limit: a removed member crash-loops", crash_looping, nobody_tells_of_its_removal, restart},
+    {"waits: a second cluster", "does not show the current member list", a_listed_url_is_another_clusters},
+    {"waits: no quorum", "does not show the current member list", a_peer_cannot_catch_up},
+    {"waits: no quorum", "has no quorum", quorum_is_lost, recover},
+    {"waits: no quorum", "etcd has not caught up with a leader", quorum_is_lost, recover},
+    {"waits: no quorum", "etcd does not serve", quorum_is_lost, recover},
+    {"waits: no quorum", "is still a learner", quorum_is_lost, recover},
+    {"waits: no quorum", "under its old peer URL", quorum_is_lost, recover},
+    {"waits: a second cluster", "a leader here", has_rival, rejoin},
+    {"waits: a damaged WAL", "the WAL is unreadable", wal_is_damaged, rejoin},
+    {"waits: a dead seat", "is down; bring it back", a_seat_is_dead, remove_dead_seat},
+    {"waits: a dead seat", "does not resolve, and etcd before 3.4", a_seat_is_dead, remove_dead_seat},
+    {"waits: no quorum", "does not resolve, and etcd before 3.4", a_listed_name_is_gone},
+    {"waits: no proof for a founding", "members to show a blank disk", a_member_is_not_blank},
+    {"waits: no proof for a founding", "ordinal 0 founds it", a_member_is_not_blank},
+    {"limit: the only endpoint waits for its second voter", "no endpoint answers", outsider_waits_for_a_joiner},
+    {"waits: no endpoint", "no endpoint answers", outsider_is_gone},
+};
+
+// Null for a pod that serves, and is ready.
+const Reason* reason_of(World& world, Pod& pod) {
+  std::string line = pod.processes[run].obstacle;
+  if (pod.exits >= crash_loop) {
+    line = crash_looping;
+  } else if (pod.processes[run].stage == Process::Stage::off) {
+    Step verdict = probe_readiness(world, pod);
+    check_readiness(pod, verdict);
+    if (verdict.action == Action::done && serves(world, pod)) return nullptr;
+    line = std::move(verdict.reason);
+  }
+  world.note(&pod, "ends with: {}", line);
+  for (const Reason& reason : lasting_reasons) {
+    if (line.find(reason.words) != std::string::npos && reason.is_true(world, pod)) return &reason;
+  }
+  throw Broken{"a pod serves in the end, or waits for a lasting reason that is true"};
+}
+
+void check_whole(World& world) {
+  const History& cluster = *world.pods[0].etcd.cluster;
+  for (const Pod& pod : world.pods) {
+    require(!world.wants(pod) || pod.etcd.cluster == &cluster, "pods of two clusters are not all ready");
+  }
+  if (!world.setting.reconcile || world.setting.sizing == Setting::Sizing::unset) return;
+  if (cluster.leader->ordinal == outsider) return;
+  for (const Line& line : cluster.roster().lines) {
+    require(line.ordinal < world.size || line.ordinal == outsider, "`reconcile` takes unwanted seats out");
+  }
+}
+
+}  // namespace
+
+bool judge_ending(World& world) {
+  std::vector<std::pair<Pod*, const Reason*>> waiting;
+  for (int ordinal = 0; ordinal < world.size; ++ordinal) {
+    Pod& pod = world.pods[ordinal];
+    if (const Reason* reason = reason_of(world, pod)) waiting.emplace_back(&pod, reason);
+  }
+  if (waiting.empty()) {
+    check_whole(world);
+    world.count(world.ways_out_taken == 0 ? "end: whole" : "end: whole, by the way out");
+    return true;
+  }
+  const bool at_a_limit = waiting.front().second->is_true == outsider_waits_for_a_joiner;
+  require(world.harmed || at_a_limit, "crashes and outages alone never call for an operator");
+  if (world.ways_out_taken == 0) world.count(waiting.front().second->name);
+  require(++world.ways_out_taken <= 4 * most_members, "the way out that a reason names leads out");
+  std::ranges::rotate(waiting, waiting.begin() + world.random.below(static_cast<int>(waiting.size())));
+  for (const auto& [pod, reason] : waiting) {
+    if (reason->way_out != nullptr && reason->way_out(world, *pod)) return false;
+  }
+  world.count("end: waits, with no sound voter left");
+  return true;
+}
+
+}  // namespace sim

@@ -1,0 +1,200 @@
+#include "sim/faults.h"
+
+#include "sim/commands.h"
+#include "sim/kubelet.h"
+#include "sim/network.h"
+#include "sim/process.h"
+#include "sim/promises.h"
+#include "sim/raft.h"
+
+namespace sim {
+namespace {
+
+constexpr Time longest_outage = 150 * second;  // past every stopwatch but one
+
+bool is_ours(const World& world, const Pod& pod) {
+  return pod.exists() && pod.ordinal != outsider && &pod != &world.pods[twin];
+}
+
+bool crash(World& world, Pod& pod) {
+  if (pod.exists()) stop_container(world, pod);
+  return pod.exists();
+}
+
+bool lose_pod(World& world, Pod& pod) {
+  if (!is_ours(world, pod)) return false;
+  delete_pod(world, pod);
+  if (world.random.one_in(3)) pod.pending_until = world.for_up_to(longest_outage);
+  return true;
+}
+
+bool lose_disk(World& world, Pod& pod) {
+  if (pod.ordinal == outsider || &pod == &world.pods[twin]) return false;
+  lose_pod(world, pod);
+  pod.volume = {};
+  return true;
+}
+
+bool lose_all_pods(World& world, Pod& /*pod*/) {
+  for (Pod& pod : world.pods) lose_pod(world, pod);
+  return true;
+}
+
+bool lose_other_disks(World& world, Pod& survivor) {
+  for (Pod& pod : world.pods) {
+    if (&pod != &survivor && !world.random.one_in(5)) lose_disk(world, pod);
+  }
+  return true;
+}
+
+bool damage_wal(World& world, Pod& pod) {
+  if (!is_ours(world, pod) || !pod.volume.disk.has_data()) return false;
+  stop_container(world, pod);
+  pod.volume.disk = {.content = Content::unreadable, .problem = "damaged", .ticket = pod.volume.disk.ticket};
+  return true;
+}
+
+bool evict(World& world, Pod& pod) {
+  if (is_ours(world, pod)) terminate_pod(world, pod);
+  return is_ours(world, pod);
+}
+
+// Its successor gets a new disk. DNS caches may still lead to the old pod.
+bool delete_by_force(World& world, Pod& pod) {
+  Pod& old = world.pods[twin];
+  if (!is_ours(world, pod) || !pod.etcd.up() || old.exists() || world.setting.sizing == Setting::Sizing::members) {
+    return false;
+  }
+  old.ordinal = pod.ordinal;
+  old.version = pod.version;
+  old.volume = std::exchange(pod.volume, {});
+  old.etcd = std::exchange(pod.etcd, {});
+  if (old.etcd.cluster->leader == &pod) old.etcd.cluster->leader = &old;
+  const int address = pod.address;
+  delete_pod(world, pod);
+  old.address = address;
+  world.strangers[address] = Stranger::nobody;
+  return true;
+}
+
+bool cut_off(World& world, Pod& pod) {
+  pod.linked_since = pod.cut_off_until = world.for_up_to(longest_outage);
+  Pod& companion = world.pods[world.random.below(most_pods)];
+  if (world.random.one_in(2)) {
+    companion.linked_since = companion.cut_off_until = pod.cut_off_until;
+    world.note(&companion, "is cut off with it");
+  }
+  world.note(&pod, "is cut off for {} ms", pod.cut_off_until - world.now);
+  return true;
+}
+
+bool freeze(World& world, Pod& pod) {
+  if (!pod.exists()) return false;
+  pod.frozen_until = world.for_up_to(longest_outage);
+  world.note(&pod, "is frozen for {} ms", pod.frozen_until - world.now);
+  return true;
+}
+
+bool lag(World& world, Pod& pod) {
+  if (!pod.exists()) return false;
+  pod.lagging_until = world.for_up_to(longest_outage);
+  world.note(&pod, "lags for {} ms", pod.lagging_until - world.now);
+  return true;
+}
+
+bool fail_dns(World& world, Pod& /*pod*/) {
+  world.dns_down_until = world.for_up_to(longest_outage);
+  world.note(nullptr, "DNS is down for {} ms", world.dns_down_until - world.now);
+  return true;
+}
+
+bool fail_api(World& world, Pod& /*pod*/) {
+  world.api_down_until = world.for_up_to(longest_outage);
+  return world.setting.sizing == Setting::Sizing::statefulset;
+}
+
+bool scale(World& world, Pod& /*pod*/) {
+  if (world.setting.sizing == Setting::Sizing::members) return false;
+  resize(world, world.random.below(most_members + 1));
+  return true;
+}
+
+bool upgrade(World& world, Pod& pod) {
+  if (world.image != etcd_3_3) return false;
+  world.image = etcd_3_4;
+  evict(world, pod);
+  return true;
+}
+
+bool write(World& world, Pod& pod) {
+  if (!pod.etcd.published || working_leader(world, *pod.etcd.cluster) == nullptr) return false;
+  commit(world, *pod.etcd.cluster, pod.etcd.cluster->roster());
+  return true;
+}
+
+bool probe(World& world, Pod& pod) {
+  if (!is_ours(world, pod) || pod.processes[by_hand].stage != Process::Stage::off) return false;
+  check_readiness(pod, probe_readiness(world, pod));
+  return true;
+}
+
+template <Order typed>
+bool type(World& world, Pod& pod) {
+  world.harmed = true;
+  if (is_ours(world, pod)) order(world, pod, typed, world.random.below(ordinals));
+  return is_ours(world, pod);
+}
+
+// Each with its chance, in 16, of being part of a schedule.
+constexpr std::pair<Fault, int> all_faults[] = {
+    {{"fault: crash", crash}, 8},
+    {{"fault: lost pod", lose_pod}, 4},
+    {{"fault: lost disk", lose_disk, Effect::harms}, 10},
+    {{"fault: all pods lost", lose_all_pods}, 2},
+    {{"fault: other disks lost", lose_other_disks, Effect::harms}, 3},
+    {{"fault: damaged WAL", damage_wal, Effect::harms}, 1},
+    {{"fault: eviction", evict, Effect::none}, 3},
+    {{"fault: forced deletion", delete_by_force, Effect::harms}, 1},
+    {{"fault: partition", cut_off}, 6},
+    {{"fault: freeze", freeze}, 3},
+    {{"fault: lag", lag}, 5},
+    {{"fault: DNS outage", fail_dns}, 2},
+    {{"fault: API outage", fail_api}, 1},
+    {{"fault: scaling", scale, Effect::harms}, 6},
+    {{"fault: upgrade", upgrade}, 6},
+    {{"fault: write", write}, 2},
+    {{"fault: readiness probe", probe, Effect::none}, 2},
+    {{"fault: remove", type<Order::remove>, Effect::none}, 3},
+    {{"fault: rejoin", type<Order::rejoin>, Effect::none}, 2},
+    {{"fault: recover", type<Order::recover>, Effect::none}, 2},
+    {{"fault: recover --yes", type<Order::recover_yes>, Effect::none}, 2},
+    {{"fault: recover --empty", type<Order::recover_empty>, Effect::none}, 2},
+};
+
+}  // namespace
+
+std::vector<const Fault*> choose_faults(World& world) {
+  std::vector<const Fault*> chosen;
+  while (chosen.empty()) {
+    for (const auto& [fault, chance] : all_faults) {
+      if (world.random.below(16) < chance) chosen.push_back(&fault);
+    }
+  }
+  return chosen;
+}
+
+void end_faults(World& world) {
+  world.note(nullptr, "the faults end");
+  world.calm = true;
+  world.disturbed = world.now;
+  if (world.pods[twin].exists()) delete_pod(world, world.pods[twin]);
+  if (world.size == 0) resize(world, 1 + world.random.below(most_members));
+  for (Pod& pod : world.pods) {
+    // A rollout replaces the pods that have an old image, or wait under an old size.
+    const bool old_size = world.setting.sizing == Setting::Sizing::replicas && world.sizes.size() > 1;
+    if (pod.exists() && (pod.version != world.image || old_size)) delete_pod(world, pod);
+  }
+  world.stir();
+}
+
+}  // namespace sim

@@ -1,0 +1,27 @@
+// What goes wrong, and what operators do meanwhile.
+#pragma once
+
+#include "sim/world.h"
+
+namespace sim {
+
+enum class Effect {
+  none,      // it only sets a command going
+  disturbs,  // see World::disturbed
+  harms,     // that, and World::harmed
+};
+
+struct Fault {
+  const char* name;
+  // Returns false if it does not apply to this pod now.
+  bool (*strike)(World& world, Pod& pod);
+  Effect effect = Effect::disturbs;
+};
+
+// A few kinds for one schedule. Drawing from all of them each time would seldom repeat one, or pair two rare ones.
+std::vector<const Fault*> choose_faults(World& world);
+
+// Undoes the faults that do not wear off by themselves.
+void end_faults(World& world);
+
+}  // namespace sim

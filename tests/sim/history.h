@@ -1,0 +1,68 @@
+// A cluster, as raft makes it: one log of committed entries, of which each member holds a prefix.
+#pragma once
+
+#include <deque>
+
+#include "sim/names.h"
+#include "sim/random.h"
+
+namespace sim {
+
+using entrypoint::Id;
+using entrypoint::Version;
+
+constexpr Version etcd_3_2{3, 2, 21};  // no hand-over
+constexpr Version etcd_3_3{3, 3, 15};  // no learners
+constexpr Version etcd_3_4{3, 4, 23};
+constexpr Version etcd_3_5{3, 5, 30};  // adds although a voter is down
+
+struct Line {
+  Id id = 0;
+  int ordinal = 0;
+  Host host = 0;  // of its peer URL
+  bool learner = false;
+  bool named = false;
+  bool started = false;
+  Time added = 0;
+  Time started_at = 0;
+};
+
+// The membership after some entry of the log.
+struct Roster {
+  std::vector<Line> lines;
+  std::vector<Id> removed;
+
+  const Line* find(Id member) const;
+  const Line* at(Host host) const;
+  bool has_voter(Id member) const;
+  bool has_removed(Id member) const;
+  int voters() const;
+  int quorum() const { return voters() / 2 + 1; }
+  std::string text() const;
+
+  // The lines as the product's parsers would give them. Lists that are handed back are lent again, to save copying.
+  std::vector<entrypoint::Seat> lend_seats() const;
+  mutable std::vector<std::vector<entrypoint::Seat>> handed_back;
+};
+
+struct Pod;
+
+struct History {
+  Id id = 0;
+  std::vector<const Roster*> log;  // an entry that changes no member repeats the roster
+  std::uint64_t term = 1;
+  Pod* leader = nullptr;      // of that term, until it stops or steps down
+  Time last_change = -never;  // by a call
+  Version version;            // the lowest of its members'
+
+  // What only the checks know.
+  std::vector<Id> used;             // the IDs under which some disk has held data
+  bool unproven = false;            // it is founded on the operator's word, or without a size
+  int proven_blank = most_members;  // else the size at which it was
+  bool forsaken = false;            // a later cluster was allowed to take its place
+
+  int last() const { return static_cast<int>(log.size()) - 1; }
+  const Roster& roster() const { return *log.back(); }
+};
+
+}  // namespace sim

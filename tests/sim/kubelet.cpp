@@ -1,0 +1,104 @@
+#include "sim/kubelet.h"
+
+#include "sim/boot.h"
+#include "sim/network.h"
+#include "sim/process.h"
+
+namespace sim {
+namespace {
+
+constexpr Time leave_timeout = 25 * second;
+constexpr Time longest_settings_lag = 120 * second;
+
+void tend_soon(World& world, Pod& pod, Time at_most) {
+  Time& timer = world.timer(pod, World::kubelet);
+  timer = std::min(timer, world.now + world.random.up_to(at_most));
+}
+
+void start_container(World& world, Pod& pod) {
+  if (pod.ordinal == outsider) return exec_etcd(world, pod, {.action = Action::restart});
+  start_process(world, pod, run);
+}
+
+}  // namespace
+
+void create_pod(World& world, Pod& pod) {
+  attach(world, pod);
+  world.note(&pod, "is created at {}, with etcd {}.{}", member_at(host_at(pod.address)).name, world.image.major,
+             world.image.minor);
+  pod.version = world.image;
+  pod.created = world.now;
+  if (world.setting.sizing == Setting::Sizing::replicas) pod.settings_lag = world.random.up_to(longest_settings_lag);
+  if (world.setting.reconcile && pod.ordinal != outsider) start_process(world, pod, reconcile);
+  tend_soon(world, pod, second);
+  world.stir();
+}
+
+void delete_pod(World& world, Pod& pod) {
+  world.note(&pod, "is deleted");
+  stop_container(world, pod);
+  end_process(world, pod, reconcile);
+  detach(world, pod);
+  pod.terminating = false;
+  pod.frozen_until = pod.lagging_until = 0;
+  if (&pod == &world.pods[twin]) pod.volume = {};
+}
+
+void terminate_pod(World& world, Pod& pod) {
+  if (std::exchange(pod.terminating, true)) return;
+  world.note(&pod, "is to stop");
+  start_process(world, pod, leave).deadline = world.now + leave_timeout;
+}
+
+void resize(World& world, int size) {
+  world.note(nullptr, "the wanted size is {}", size);
+  world.sizes.emplace_back(world.now, world.size = size);
+  for (Pod& pod : world.pods) {
+    if (pod.exists() != world.wants(pod)) tend_soon(world, pod, second);
+    if (pod.exists()) world.alarms.push_back(world.now + std::max(pod.settings_lag, second));
+  }
+  world.stir();
+}
+
+void stop_container(World& world, Pod& pod) {
+  for (const Command command : {run, promote, leave, by_hand}) end_process(world, pod, command);
+  if (pod.etcd.cluster != nullptr && pod.etcd.cluster->leader == &pod) pod.etcd.cluster->leader = nullptr;
+  pod.etcd = {};
+  pod.beacon.reset();
+  world.timer(pod, World::etcd) = never;
+  tend_soon(world, pod, 10 * second << pod.exits / 2);
+  world.stir();
+}
+
+void etcd_exits(World& world, Pod& pod, const char* why) {
+  world.note(&pod, "etcd exits: {}", why);
+  world.count(why);
+  if (world.calm && world.alarms.empty()) ++pod.exits;
+  stop_container(world, pod);
+}
+
+void tend(World& world, Pod& pod) {
+  const bool container_runs = pod.processes[run].stage != Process::Stage::off || pod.etcd.stage != Etcd::Stage::off;
+  const bool belongs = world.wants(pod) || (pod.ordinal == outsider && pod.volume.disk.has_data());
+  if (!pod.exists()) {
+    if (!belongs) return;
+    if (pod.pending_until <= world.now) return create_pod(world, pod);
+    world.timer(pod, World::kubelet) = pod.pending_until;
+  } else if (pod.terminating) {
+    if (pod.processes[leave].stage != Process::Stage::off) return;
+    if (pod.etcd.up() && pod.etcd.cluster->roster().has_voter(pod.etcd.id)) world.disturbed = world.now;
+    delete_pod(world, pod);
+  } else if (&pod == &world.pods[twin] || pod.ordinal == outsider) {
+    if (container_runs) return;
+    const bool has_seat = belongs && !pod.volume.cluster->roster().has_removed(pod.volume.member);
+    if (has_seat) return start_container(world, pod);
+    pod.volume = {};
+    delete_pod(world, pod);
+  } else if (!belongs) {
+    container_runs ? terminate_pod(world, pod) : delete_pod(world, pod);
+  } else if (!container_runs && pod.exits < crash_loop) {
+    start_container(world, pod);
+  }
+}
+
+}  // namespace sim

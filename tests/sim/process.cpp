@@ -1,0 +1,172 @@
+#include "sim/process.h"
+
+#include "core/describe.h"
+#include "core/running.h"
+#include "sim/calls.h"
+#include "sim/commands.h"
+#include "sim/promises.h"
+#include "sim/survey.h"
+
+namespace sim {
+namespace {
+
+using Stage = Process::Stage;
+using entrypoint::Sizing;
+
+constexpr Time longest_stopwatch = 200 * second;
+
+void want(entrypoint::Facts& facts, int size) {
+  facts.sizing = Sizing::known;
+  facts.wanted.resize(std::min<std::size_t>(facts.wanted.size(), size));
+  while (std::ssize(facts.wanted) < size) facts.wanted.push_back(member_at(static_cast<Host>(facts.wanted.size())));
+}
+
+void learn_size(World& world, const Pod& pod, Command command, Process& process) {
+  entrypoint::Facts& facts = process.facts;
+  const std::size_t before = facts.wanted.size();
+  switch (world.setting.sizing) {
+    case Setting::Sizing::statefulset:
+      if (world.api_down_until > world.now || !asks_for_the_size(pod, command)) {
+        facts.wanted.clear();
+        facts.sizing = Sizing::unanswered;
+        return;
+      }
+      // It is cached for a second.
+      return want(facts, world.size_at(std::max(process.started, world.now - (command == reconcile ? 0 : second))));
+    case Setting::Sizing::replicas:
+      // Only `reconcile` reads its settings again.
+      want(facts, world.size_at(
+                      std::max(pod.created, (command == reconcile ? world.now : process.started) - pod.settings_lag)));
+      if (facts.wanted.size() != before) process.stopwatches = {};
+      return;
+    case Setting::Sizing::members:
+      return want(facts, world.size);
+    case Setting::Sizing::unset:
+      return;
+  }
+}
+
+void begin(World& world, Pod& pod, Command command, Process& process) {
+  process.facts.disk = pod.volume.disk;
+  learn_size(world, pod, command, process);
+  begin_look(world, pod, process, asks_for_leaders(pod, command));
+}
+
+// While nothing changes only a stopwatch can end a wait, so the looks grow rare, and then stop.
+void sleep(World& world, Pod& pod, Command command) {
+  Process& process = pod.processes[command];
+  if (world.now >= process.deadline) return end_process(world, pod, command);
+  process.stage = Stage::sleeping;
+  const Time still = world.now - world.changed;
+  const bool outdated =
+      world.changed >= process.look.began || process.look.lossy || process.step.action != Action::wait;
+  const Time pause = outdated ? world.random.between(second / 10, 2 * second) : 5 * second + 2 * still;
+  world.timer(pod, command) = std::min(still > longest_stopwatch ? never : world.now + pause, process.deadline);
+}
+
+void decide(World& world, Pod& pod, Command command) {
+  Process& process = pod.processes[command];
+  process.stopwatches.measure(process.facts, entrypoint::Duration(world.now));
+  if (!process.facts.lasted({entrypoint::Condition::Kind::seat_listed, pod.volume.member}, entrypoint::Duration(1))) {
+    process.watching_since = world.now;
+  }
+  Step& step = process.step = decision_of(world, pod, command);
+  if (world.tracing() && (step.action != Action::wait || step.reason != process.obstacle)) {
+    world.note(&pod, "{}: {}: {}", name_of(command), describe(step), step.reason);
+  }
+  check_decision(world, pod, command);
+  if (step.action == Action::wait) {
+    process.obstacle = step.reason;
+    return sleep(world, pod, command);
+  }
+  process.stage = Stage::acting;
+  world.timer(pod, command) = world.now + time_to_act(world, step);
+}
+
+void look(World& world, Pod& pod, Command command) {
+  Process& process = pod.processes[command];
+  if (!hear_answers(world, pod, process)) {
+    if (command != run || !world.random.one_in(2) || !has_heard_enough(process)) {
+      process.stage = Stage::looking;
+      world.timer(pod, command) = world.now + world.random.up_to(600);
+      return;
+    }
+    process.look.lossy = true;
+  }
+  decide(world, pod, command);
+}
+
+void take_answer(World& world, Pod& pod, Command command) {
+  Process& process = pod.processes[command];
+  abandon_call(world, process);
+  if (!process.obstacle.empty()) {
+    world.note(&pod, "{}: the call fails: {}", name_of(command), process.obstacle);
+    process.obstacle += "; " + process.step.hint;
+    if (process.stage == Stage::answered) process.step.action = Action::wait;  // asking again at once would not help
+    return sleep(world, pod, command);
+  }
+  if (process.step.action == Action::add_learner || process.step.action == Action::add_voter) {
+    pod.volume.disk.ticket = std::move(process.step.ticket);
+    world.note(&pod, "run: stores the ticket for seat {:x}", pod.volume.disk.ticket->seats.front().id);
+  }
+  if (command == by_hand && process.step.action == Action::remove) return end_process(world, pod, command);
+  look_again(world, pod, command);
+}
+
+}  // namespace
+
+Process& start_process(World& world, Pod& pod, Command command) {
+  Process& process = pod.processes[command];
+  process.started = world.now;
+  process.deadline = never;
+  process.stopwatches = {};
+  process.obstacle.clear();
+  process.facts.self = pod.member();
+  process.facts.nonce = command == run ? "n" + std::to_string(world.new_id()) : "";
+  process.facts.version = pod.version;
+  process.facts.service = world.setting.sizing == Setting::Sizing::members ? "" : service_name;
+  process.facts.founding_wait = std::chrono::seconds(35);
+  look_again(world, pod, command);
+  return process;
+}
+
+void look_again(World& world, Pod& pod, Command command) {
+  pod.processes[command].stage = Stage::sleeping;
+  world.timer(pod, command) = world.now + world.random.up_to(20);
+}
+
+void end_process(World& world, Pod& pod, Command command) {
+  if (std::exchange(pod.processes[command].stage, Stage::off) == Stage::off) return;
+  abandon_call(world, pod.processes[command]);
+  world.timer(pod, command) = never;
+  if (command == leave) world.timer(pod, World::kubelet) = world.now + world.random.up_to(second);
+}
+
+void advance(World& world, Pod& pod, Command command) {
+  Process& process = pod.processes[command];
+  switch (process.stage) {
+    case Stage::sleeping:
+      if (!prepare_look(world, pod, command)) return;
+      begin(world, pod, command, process);
+      [[fallthrough]];
+    case Stage::looking:
+      return look(world, pod, command);
+    case Stage::acting:
+      return act(world, pod, command);
+    case Stage::calling:
+    case Stage::answered:
+      return take_answer(world, pod, command);
+    case Stage::off:
+      return;
+  }
+}
+
+Step probe_readiness(World& world, Pod& pod) {
+  Process& process = start_process(world, pod, by_hand);
+  begin(world, pod, by_hand, process);
+  while (!hear_answers(world, pod, process)) continue;
+  end_process(world, pod, by_hand);
+  return decide_readiness(process.facts);
+}
+
+}  // namespace sim

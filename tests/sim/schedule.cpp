@@ -1,0 +1,121 @@
+#include "sim/schedule.h"
+
+#include <algorithm>
+
+#include "sim/beginning.h"
+#include "sim/boot.h"
+#include "sim/calls.h"
+#include "sim/ending.h"
+#include "sim/faults.h"
+#include "sim/kubelet.h"
+#include "sim/process.h"
+#include "sim/promises.h"
+#include "sim/raft.h"
+
+namespace sim {
+namespace {
+
+constexpr int most_faults = 10;
+constexpr int most_events = 20'000;
+
+class Schedule {
+ public:
+  explicit Schedule(World& world) : world_(world) {}
+
+  void run() {
+    begin_schedule(world_);
+    const auto faults = choose_faults(world_);
+    for (int left = 1 + world_.random.below(most_faults); left > 0; --left) {
+      pass_a_while();
+      strike(faults);
+    }
+    pass_a_while();
+    end_faults(world_);
+    do {
+      for (int events = 0; next_event(never); ++events) require(events < most_events, "the pods come to rest");
+    } while (!judge_ending(world_));
+  }
+
+ private:
+  // Counting events, not time, is what lets a fault hit the moment between two moves.
+  void pass_a_while() {
+    const Time until = world_.now + world_.random.up_to(100 * second);
+    for (Time events = world_.random.up_to(300); events > 0; --events) {
+      if (next_event(until)) continue;
+      world_.now = until;
+      return;
+    }
+  }
+
+  void strike(const std::vector<const Fault*>& faults) {
+    for (int attempt = 0; attempt < 4; ++attempt) {
+      const Fault& fault = *faults[world_.random.below(static_cast<int>(faults.size()))];
+      const int among = world_.random.one_in(4) ? most_pods : std::max(world_.size, 1);
+      Pod& pod = world_.random.one_in(3) ? *last_moved_ : world_.pods[world_.random.below(among)];
+      world_.note(&pod, "{}", fault.name);
+      if (!fault.strike(world_, pod)) {
+        world_.note(&pod, "which does not apply");
+        continue;
+      }
+      world_.count(fault.name);
+      world_.harmed = world_.harmed || fault.effect == Effect::harms;
+      if (fault.effect != Effect::none) world_.disturbed = world_.now;
+      return world_.stir();
+    }
+  }
+
+  // Returns false if none is due before that time.
+  bool next_event(Time until) {
+    const auto timer = std::ranges::min_element(world_.timers);
+    const auto call = std::ranges::min_element(world_.calls, {}, &Call::due);
+    const auto alarm = std::ranges::min_element(world_.alarms);
+    const Time call_due = call == world_.calls.end() ? never : call->due;
+    const Time alarm_due = alarm == world_.alarms.end() ? never : *alarm;
+    const Time due = std::min({*timer, call_due, alarm_due});
+    if (due >= until) return false;
+    world_.now = due;
+    if (due == alarm_due) {
+      world_.alarms.erase(alarm);
+      world_.disturbed = due;
+      world_.stir();
+    } else if (due == call_due) {
+      advance(world_, call);
+    } else {
+      const auto index = timer - world_.timers.begin();
+      *timer = never;
+      move(world_.pods[index / World::actors], static_cast<int>(index % World::actors));
+    }
+    return true;
+  }
+
+  void move(Pod& pod, int actor) {
+    if (pod.frozen_until > world_.now) {
+      world_.timer(pod, actor) = pod.frozen_until;
+    } else if (actor == World::kubelet) {
+      tend(world_, pod);
+    } else if (actor == World::etcd) {
+      pod.etcd.up() ? tick(world_, pod) : boot(world_, pod);
+    } else {
+      last_moved_ = &pod;
+      advance(world_, pod, static_cast<Command>(actor));
+    }
+  }
+
+  World& world_;
+  Pod* last_moved_ = &world_.pods[0];
+};
+
+}  // namespace
+
+std::string run_schedule(std::uint64_t seed, Tally& tally, std::string* trace) {
+  World world(seed, tally, trace);
+  try {
+    Schedule(world).run();
+  } catch (const Broken& broken) {
+    world.note(nullptr, "BROKEN: {}", broken.what);
+    return broken.what;
+  }
+  return {};
+}
+
+}  // namespace sim

@@ -1,0 +1,213 @@
+#include "sim/survey.h"
+
+#include <algorithm>
+
+#include "core/cluster.h"
+#include "sim/network.h"
+
+namespace sim {
+namespace {
+
+using entrypoint::Peer;
+using entrypoint::Presence;
+using entrypoint::Source;
+
+constexpr Host the_service = -1;  // until its addresses are known
+
+class Survey {
+ public:
+  Survey(World& world, Pod& pod, Process& process)
+      : world_(world), pod_(pod), facts_(process.facts), look_(process.look) {}
+
+  void begin() {
+    ask(pod_.ordinal, Source::name);
+    for (Host host = 0; host < std::ssize(facts_.wanted); ++host) ask(host, Source::name);
+    if (world_.setting.endpoint) add(outsider, Source::endpoint).url = member_at(outsider).client_url;
+    facts_.name_published = true;
+    if (facts_.service.empty()) return;
+    add(the_service, Source::service).url = facts_.service;
+    if (facts_.disk.blank()) facts_.name_published = look_up(world_, pod_.ordinal) == pod_.address;
+  }
+
+  bool hear() {
+    bool complete = true;
+    for (std::size_t index = 0; index < look_.questions.size(); ++index) {
+      if (look_.questions[index].list_is_out && comes_now(look_.questions[index].list_is_out)) hear_list(index);
+      if (look_.questions[index].status_is_out && comes_now(look_.questions[index].status_is_out)) hear_status(index);
+      complete = complete && !look_.questions[index].list_is_out && !look_.questions[index].status_is_out;
+    }
+    return complete;
+  }
+
+ private:
+  Peer& add(Host host, Source source) {
+    look_.questions.push_back({.host = host});
+    Peer& peer = facts_.peers.emplace_back();
+    peer.source = source;
+    return peer;
+  }
+
+  void ask(Host host, Source source) {
+    if (look_.asked[host]) return;
+    look_.asked[host] = true;
+    Peer& peer = add(host, source);
+    peer.url = member_at(host).peer_url;
+    if (source == Source::name) peer.name = member_at(host).name;
+  }
+
+  bool comes_now(bool& is_out) {
+    if (look_.slow && world_.random.one_in(2)) return false;
+    is_out = false;
+    if (!look_.slow || !world_.random.one_in(8)) return true;
+    look_.lossy = true;
+    return false;
+  }
+
+  // The Service's name stands in for its addresses until they are known.
+  bool resolve_service(std::size_t index) {
+    if (world_.dns_down_until > world_.now) return false;
+    facts_.peers[index].presence = Presence::unresolved;
+    for (int ordinal = 0; ordinal < most_members; ++ordinal) {
+      const int address = look_up(world_, ordinal);
+      if (address == nowhere) continue;
+      const Host host = host_at(address);
+      if (look_.questions[index].host != the_service) {
+        ask(host, Source::service);
+        continue;
+      }
+      look_.questions[index].host = host;
+      look_.asked[host] = true;
+      facts_.peers[index].url = member_at(host).peer_url;
+      facts_.peers[index].presence = Presence::silent;
+    }
+    return look_.questions[index].host != the_service;
+  }
+
+  void hear_list(std::size_t index) {
+    if (look_.questions[index].host == the_service && !resolve_service(index)) return;
+    Peer& peer = facts_.peers[index];
+    const int address = look_.questions[index].address = resolve(world_, pod_, look_.questions[index].host);
+    const Pod* pod = pod_at(world_, address);
+    if (address == nowhere) {
+      peer.presence = Presence::unresolved;
+    } else if (pod == nullptr) {
+      hear_stranger(peer, world_.strangers[address]);
+    } else if (!reaches(world_, pod_, *pod)) {
+      return;
+    } else if (pod->etcd.up()) {
+      hear_etcd(index, *pod);
+    } else if (pod->beacon && peer.source != Source::endpoint) {
+      peer.presence = Presence::beacon;
+      peer.beacon = *pod->beacon;
+    } else {
+      peer.presence = Presence::refused;
+    }
+  }
+
+  // A stranger has a leader, and a name that only looks like ours.
+  static void hear_stranger(Peer& peer, Stranger stranger) {
+    if (stranger == Stranger::refuses) {
+      peer.presence = Presence::refused;
+    } else if (stranger == Stranger::beacon) {
+      peer.presence = Presence::beacon;
+      peer.beacon = {.name = "e0.other", .nonce = "n0"};
+    } else if (stranger == Stranger::etcd) {
+      peer.presence = Presence::etcd;
+      peer.cluster_id = 1;
+      peer.seats = {{.id = 2, .name = "e0.x.svc", .peer_urls = {"p://e0.x.svc"}, .client_urls = {"c://e0.x.svc"}}};
+      peer.has_leader = true;
+      if (peer.source != Source::service) return;
+      peer.seats.front().peer_urls = {peer.url};
+      peer.member_id = 2;
+      peer.client_url = "c://e0.x.svc";
+    }
+  }
+
+  const Line* own_line(std::size_t index) const {
+    const Look::Question& question = look_.questions[index];
+    if (const Line* line = question.lender->at(question.host)) return line;
+    if (facts_.peers[index].source != Source::name) return nullptr;
+    const auto& lines = question.lender->lines;
+    const auto named =
+        std::ranges::find_if(lines, [&](const Line& l) { return l.named && l.ordinal == question.host; });
+    return named == lines.end() ? nullptr : &*named;
+  }
+
+  void hear_etcd(std::size_t index, const Pod& pod) {
+    Peer& peer = facts_.peers[index];
+    const bool endpoint = peer.source == Source::endpoint;
+    if (endpoint && !pod.etcd.published) return;
+    const Roster& view = *(look_.questions[index].lender = pod.etcd.view);
+    look_.questions[index].cluster = pod.etcd.cluster;
+    peer.presence = Presence::etcd;
+    peer.cluster_id = pod.etcd.cluster->id;
+    peer.seats = view.lend_seats();
+    const Line* own = own_line(index);
+    if (own != nullptr) peer.member_id = own->id;
+    if (!concerns_us(facts_, peer) && !listed_by_its_cluster(peer)) return;
+
+    const bool ours = peer.cluster_id == facts_.disk.cluster_id;
+    peer.removed_us = ours && !endpoint && view.has_removed(facts_.disk.member_id);
+    if (!ours || look_.with_leaders) {
+      peer.version = pod.version;
+      peer.cluster_version = pod.etcd.cluster->version;
+      look_.questions[index].status_is_out = own != nullptr ? own->started : peer.source == Source::service;
+    }
+    for (const Line& line : view.lines) ask(line.host, Source::list);
+  }
+
+  bool listed_by_its_cluster(const Peer& peer) const {
+    return std::ranges::any_of(facts_.peers, [&](const Peer& other) {
+      return other.source == Source::endpoint && other.cluster_id == peer.cluster_id;
+    });
+  }
+
+  void hear_status(std::size_t index) {
+    Peer& peer = facts_.peers[index];
+    const Pod* pod = pod_at(world_, look_.questions[index].address);
+    if (pod == nullptr || !pod->etcd.published || !reaches(world_, pod_, *pod)) return;
+    if (pod->etcd.cluster->id != peer.cluster_id) return;
+    peer.member_id = pod->etcd.id;
+    peer.has_leader = pod->etcd.leader != 0;
+    peer.leader = pod->etcd.leader;
+    peer.term = pod->etcd.term;
+    peer.index = static_cast<std::uint64_t>(pod->volume.committed + 1);
+    const bool anonymous = !look_.with_leaders || (peer.source == Source::service && own_line(index) == nullptr);
+    if (!anonymous) peer.client_url = member_at(look_.questions[index].host).client_url;
+  }
+
+  World& world_;
+  Pod& pod_;
+  entrypoint::Facts& facts_;
+  Look& look_;
+};
+
+}  // namespace
+
+void forget_look(Process& process) {
+  for (std::size_t index = 0; index < process.look.questions.size(); ++index) {
+    const Roster* lender = process.look.questions[index].lender;
+    if (lender != nullptr && !lender->lines.empty()) {
+      lender->handed_back.push_back(std::move(process.facts.peers[index].seats));
+    }
+  }
+  process.look.questions.clear();
+  process.facts.peers.clear();
+}
+
+void begin_look(World& world, Pod& pod, Process& process, bool with_leaders) {
+  forget_look(process);
+  Look& look = process.look;
+  look.questions.reserve(hosts);
+  process.facts.peers.reserve(hosts);
+  look.asked = {};
+  look.began = world.now;
+  look.slow = world.rough(3);
+  look.lossy = false;
+  look.with_leaders = with_leaders;
+  Survey(world, pod, process).begin();
+}
+
+bool hear_answers(World& world, Pod& pod, Process& process) { return Survey(world, pod, process).hear(); }
+
+}  // namespace sim
