@@ -155,6 +155,7 @@ void check_removal(const World& world, const Pod& pod, Command command, const Hi
 }
 
 void check_stop(const World& world, const Pod& pod, const Process& process) {
+  if (world.pods[twin].etcd.up()) return;  // it votes, but no name leads to it
   if (!pod.etcd.published || !is_exact(world, process.look) || world.size_at(process.look.began - second) == 0) return;
   if (process.facts.sizing == entrypoint::Sizing::known && process.facts.wanted.empty()) return;
   const History& cluster = *pod.etcd.cluster;
