@@ -19,19 +19,9 @@ Command snapshot_command();
 
 std::vector<Command> commands() {
   return {
-      run_command(),
-      promote_command(),
-      ready_command(),
-      leave_command(),
-      install_command(),
-      status_command(),
-      remove_command(),
-      rejoin_command(),
-      prune_command(),
-      reconcile_command(),
-      manifest_command(),
-      recover_command(),
-      snapshot_command(),
+      run_command(),      promote_command(), ready_command(),    leave_command(), install_command(),
+      status_command(),   remove_command(),  rejoin_command(),   prune_command(), reconcile_command(),
+      manifest_command(), recover_command(), snapshot_command(),
   };
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/command.h"
 #include "core/cluster.h"
 #include "core/recovery.h"

@@ -56,7 +56,7 @@ void print_table(const std::vector<MemberHealth>& members) {
                     size(member.db_size_in_use), member.lag ? std::to_string(*member.lag) : "",
                     fmt::to_string(fmt::join(member.alarms, ",")), fmt::to_string(fmt::join(member.errors, "; "))});
   }
-  std::array<std::size_t, Row().size()> widths{};
+  std::array<std::size_t, std::tuple_size_v<Row>> widths{};
   for (const Row& row : rows) {
     for (std::size_t i = 0; i + 1 < row.size(); ++i) widths.at(i) = std::max(widths.at(i), row.at(i).size() + 2);
   }

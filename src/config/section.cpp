@@ -69,7 +69,8 @@ void note_origins(const json& object, const std::string& prefix, const std::stri
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : from) {
+  for (const char typed : from) {
+    const auto letter = static_cast<unsigned char>(typed);
     std::size_t diagonal = row[0]++;
     for (std::size_t i = 1; i < row.size(); ++i) {
       const std::size_t replaced = diagonal + (std::tolower(letter) == to[i - 1] ? 0 : 1);

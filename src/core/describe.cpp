@@ -51,7 +51,8 @@ std::string describe(const Peer& peer) {
 }
 
 std::string no_quorum(const Cluster& cluster) {
-  const std::string& error = cluster.best_informed->error;
+  const Peer& best = *cluster.best_informed;
+  const std::string error = best.error.empty() && best.client_url.empty() ? "no client port answers" : best.error;
   return fmt::format(
       "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run "
       "`etcd-entrypoint recover` on a member that has its data",

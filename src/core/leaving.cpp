@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/reconciling.h"
+
 namespace entrypoint {
 namespace {
 
@@ -43,6 +45,13 @@ Step give_up_seat(const Facts& facts, const std::vector<Cluster>& clusters) {
 Step keep_seat(const Facts& facts, const std::vector<Cluster>& clusters) {
   const Id us = facts.disk.member_id;
   const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
+  // An upgrade that also shrinks stops us together with the surplus pods, which need our vote to leave.
+  if (cluster != nullptr && cluster->serves(us)) {
+    for (const Seat& seat : cluster->seats()) {
+      if (seat.learner || !is_unwanted(facts, seat) || !cluster->serves(seat.id)) continue;
+      return wait_because(fmt::format("{} is past the wanted size, and has yet to leave", seat.label()));
+    }
+  }
   // One or two voters lose their quorum with any stop, however long it is put off.
   if (cluster != nullptr && cluster->voters() > 2 && cluster->serves(us)) {
     const Seat* seat = cluster->seat(us);

@@ -18,8 +18,8 @@ void require(bool condition, const char* problem) {
 
 std::uint32_t crc32c(std::uint64_t previous, std::string_view bytes) {
   auto crc = ~static_cast<std::uint32_t>(previous);
-  for (const unsigned char byte : bytes) {
-    crc ^= byte;
+  for (const char byte : bytes) {
+    crc ^= static_cast<unsigned char>(byte);
     for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ (0x82F63B78U * (crc & 1U));
   }
   return ~crc;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "fuzz/property.h"
 #include "store/aws.h"
 #include "store/catalog.h"

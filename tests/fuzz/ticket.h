@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "etcd/ticket.h"
 #include "fuzz/property.h"
 

@@ -68,6 +68,7 @@ TEST_CASE("a wanted member holds its stop back only where that saves the quorum"
   check_step(decide_leaving(World(1, 3).with_data().run({0, 1}, voters(3), id(0))), wait, "cost the quorum");
   check_step(decide_leaving(World(1, 3).with_data().run({1}, voters(3), 0)), done);
   check_step(decide_leaving(World(1, 2).with_data().run({0, 1}, voters(2), id(0))), done);
+  check_step(decide_leaving(World(0, 1).with_data().run({0, 1, 2}, voters(3), id(0))), wait, "has yet to leave");
 }
 
 World survivor_of(std::size_t size) { return World(0, size).with_data().run({0}, voters(size), 0); }
