@@ -114,7 +114,7 @@ class Start {
     if (facts.disk.blank()) {
       pod_.learn_size(facts);
       pod_.observe(facts, {.enough = heard_enough});
-    } else if (facts.disk.request == Request::recover) {
+    } else if (facts.disk.request != Request::none) {
       pod_.observe(facts, {});
     } else {
       pod_.observe(facts, {.depth = Depth::lists, .deadline = Duration(900), .enough = heard_enough});

@@ -52,6 +52,11 @@ std::vector<Contact> healthy_members(const Facts& facts) {
   }
   std::map<std::pair<bool, std::string>, Contact> ranked;
   for (const Peer* peer : clusters.empty() ? std::vector<const Peer*>() : clusters[0].peers) {
+    // The checksum would cover the damage, and such a snapshot would be restored first and rotate the good ones away.
+    if (std::ranges::any_of(peer->complaints,
+                            [](const auto& text) { return text.find("CORRUPT") != std::string::npos; })) {
+      throw std::runtime_error("the cluster has a CORRUPT alarm, so no snapshot is taken; `status` says what mends it");
+    }
     const Seat* seat = clusters[0].seat(peer->member_id);
     if (!peer->has_leader || peer->client_url.empty() || (seat != nullptr && seat->learner)) continue;
     // Any member may be behind a Service's URL.

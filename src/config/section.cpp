@@ -209,7 +209,9 @@ std::map<std::string, std::string> Section::scalars() {
 void Section::warn_of_near_misses() {
   if (object_ == nullptr) return;
   for (const auto& [key, value] : object_->items()) {
-    if (known_.contains(key) || !is_name(key, "-_. ")) continue;
+    if (known_.contains(key)) continue;
+    settings_->ignored_keys.emplace_back(path_, key);
+    if (!is_name(key, "-_. ")) continue;
     const auto meant = std::ranges::min_element(
         known_, {}, [&, &typed = key](const auto& known) { return edit_distance(typed, known); });
     if (edit_distance(key, *meant) <= (meant->size() > 4 ? 2 : 1)) {

@@ -58,8 +58,9 @@ struct Settings {
   std::map<std::string, std::string> additional_arguments;  // by flag, without dashes
 
   std::vector<std::string> warnings;
-  std::string files;                           // all that were read, for messages
-  std::map<std::string, std::string> origins;  // by dotted key: the file or flag that gave it
+  std::vector<std::pair<std::string, std::string>> ignored_keys;  // each with its section
+  std::string files;                                              // all that were read, for messages
+  std::map<std::string, std::string> origins;                     // by dotted key: the file or flag that gave it
 
   // Empty with `members`, or without a namespace.
   std::string service_name() const;

@@ -7,12 +7,23 @@
 #include "core/cluster.h"
 #include "core/founding.h"
 #include "core/joining.h"
+#include "core/removing.h"
 
 namespace entrypoint {
 namespace {
 
 Step drop_request(const Cluster& cluster) {
   return {.action = Action::drop_request, .reason = fmt::format("cluster {} answers after all", hex(cluster.id))};
+}
+
+// The request may be old, and this disk the only copy by now. The short wait outlasts an election.
+Step decide_requested_rejoin(const Facts& facts) {
+  const Step verdict = decide_rejoin(facts);
+  if (verdict.action == Action::set_aside) return {.action = Action::set_aside, .reason = "`rejoin` asked for it"};
+  const bool lapsed =
+      facts.disk.has_data() && facts.lasted({Condition::Kind::rejoin_requested}, std::chrono::seconds(15));
+  if (lapsed || facts.disk.blank()) return {.action = Action::drop_request, .reason = verdict.reason};
+  return wait_because("`rejoin` cannot go on: " + verdict.reason);
 }
 
 Step decide_with_data(const Facts& facts, const std::vector<Cluster>& clusters) {
@@ -83,7 +94,7 @@ bool heard_our_old_seat(const Facts& facts, Id member) {
 Step decide(const Facts& facts) {
   const Disk& disk = facts.disk;
   if (disk.content == Content::staged) return {.action = Action::install_staged, .reason = "it is complete"};
-  if (disk.request == Request::rejoin) return {.action = Action::set_aside, .reason = "`rejoin` asked for it"};
+  if (disk.request == Request::rejoin) return decide_requested_rejoin(facts);
   if (disk.content == Content::unreadable) {
     return wait_because(
         fmt::format("the WAL is unreadable ({}); mend it, or run `etcd-entrypoint rejoin` in this pod to set it aside",

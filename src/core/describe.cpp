@@ -77,7 +77,7 @@ std::string describe(const Step& step) {
     case Action::set_aside:
       return "set the data aside";
     case Action::drop_request:
-      return "drop the request to recover";
+      return "drop the request";
     case Action::recover:
       return "recover";
     case Action::install_staged:

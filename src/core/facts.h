@@ -95,6 +95,7 @@ struct Condition {
     size_unanswered,   // see Sizing
     sole_survivor,     // see is_sole_survivor()
     founding_alone,    // the disk has a request to found alone, and a ticket for that
+    rejoin_requested,  // the disk has that request
     name_unpublished,  // DNS does not give our address
     seat_silent,       // subject: the ID of a seat that does not answer as etcd
     seat_unstarted,    // subject: its ID

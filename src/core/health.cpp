@@ -67,12 +67,20 @@ MemberHealth examine(const Facts& facts, const Cluster& cluster, const Seat& sea
   return member;
 }
 
+// For a command that is pasted into a shell.
+std::string word_for(const Seat& seat) {
+  const auto plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '-' || letter == '.' || letter == '_';
+  };
+  return std::ranges::all_of(seat.name, plain) && !seat.name.starts_with('-') ? seat.label() : hex(seat.id);
+}
+
 void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth& member, Health& health) {
   const Seat& seat = member.seat;
   const auto add = [&](std::vector<Finding>& list, const char* code, const std::string& text, std::string command) {
     list.push_back({code, seat.label() + " " + text, std::move(command), seat.id});
   };
-  const std::string remove = cluster.has_leader ? "etcd-entrypoint remove " + seat.label() : "";
+  const std::string remove = cluster.has_leader ? "etcd-entrypoint remove " + word_for(seat) : "";
   const std::string errors = fmt::format("{}", fmt::join(member.errors, "; "));
   if (is_unwanted(facts, seat)) {
     add(health.problems, "unwanted", fmt::format("is past the wanted size of {}", facts.wanted.size()), remove);
@@ -103,7 +111,7 @@ void check_alarms(const Cluster& cluster, const Alarms& alarms, Health& health) 
     const bool full = alarm == "NOSPACE";
     const std::string cure = seat == nullptr ? ""
                              : full          ? "etcdctl defrag --cluster && "
-                                             : fmt::format("etcd-entrypoint remove {} && ", name);
+                                             : fmt::format("etcd-entrypoint remove {} && ", word_for(*seat));
     health.problems.push_back({"alarm",
                                fmt::format("{} has raised the alarm {}, which stops writes{}", name, alarm,
                                            full ? "; first delete keys and compact, or raise the quota" : ""),

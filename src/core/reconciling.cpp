@@ -87,6 +87,9 @@ Step decide_reconcile(const Facts& facts, SizeFrom size_from) {
   const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
   if (cluster == nullptr) return wait_because("no member of our cluster answers");
   if (!cluster->has_leader) return wait_because(no_quorum(*cluster));
+  if (const Peer* own = own_etcd(facts); own != nullptr && own->leader == 0 && !own->error.empty()) {
+    return wait_because(fmt::format("etcd does not tell who leads ({})", own->error));
+  }
   if (!we_lead(facts) || cluster->leader != facts.disk.member_id) {
     return done_because("only the leader reconciles, and this member does not lead");
   }

@@ -19,6 +19,7 @@ std::vector<Condition> conditions_in(const Facts& facts) {
   if (facts.disk.request == Request::found_alone && facts.disk.ticket && facts.disk.ticket->seats.size() == 1) {
     conditions.push_back({founding_alone});
   }
+  if (facts.disk.request == Request::rejoin) conditions.push_back({rejoin_requested});
   if (!facts.name_published) conditions.push_back({name_unpublished});
   for (const Cluster& cluster : find_clusters(facts)) {
     for (const Seat& seat : cluster.seats()) {

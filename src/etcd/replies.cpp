@@ -82,9 +82,10 @@ std::optional<Id> parse_hex_id(std::string_view text) {
 
 std::optional<Version> parse_version(std::string_view text) {
   Version version;
+  const std::string terminated(text);
+  auto& [major, minor, patch] = version;
   // NOLINTNEXTLINE(cert-err34-c): three digits cannot overflow
-  const int fields =
-      std::sscanf(std::string(text).c_str(), "%3d.%3d.%3d", &version.major, &version.minor, &version.patch);
+  const int fields = std::sscanf(terminated.c_str(), "%3d.%3d.%3d", &major, &minor, &patch);
   return fields == 3 && version.major > 0 ? std::optional(version) : std::nullopt;
 }
 

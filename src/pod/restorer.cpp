@@ -89,8 +89,8 @@ bool Restorer::attempt() {
     warn_if_behind(file, files);
     return true;
   }
-  throw std::runtime_error(files.size() == 1 ? "the snapshot is damaged; put a sound one there"
-                                             : "every snapshot is damaged; put a sound one there");
+  throw std::runtime_error(fmt::format("{} snapshot is damaged; name a sound one in etcd.restore.snapshot",
+                                       files.size() == 1 ? "the" : "every"));
 }
 
 // Only damage makes it pass a snapshot over: after a full disk or a broken download, the same one is still the best.

@@ -8,6 +8,7 @@
 #include "etcd/command_line.h"
 #include "etcd/json.h"
 #include "os/errors.h"
+#include "store/store.h"
 
 namespace entrypoint {
 namespace {
@@ -94,6 +95,11 @@ std::map<Path, Mount> mounts_of(const Options& options, const Settings& settings
     mounts[path.parent_path().parent_path() == "/" ? path : path.parent_path()] = {};
   }
   for (const std::string& path : options.mounts) mounts[absolute_path(settings, "static_pod.mounts", path)] = {};
+  // Unmounted, a store could pass for an empty one.
+  if (is_s3(settings.restore_snapshot))
+    settings.reject("etcd.restore.snapshot", "expected a path, since a static pod has no S3 credentials");
+  if (!settings.restore_snapshot.empty())
+    mounts[absolute_path(settings, "restore.snapshot", settings.restore_snapshot)] = {};
   if (!options.log_file.empty())
     mounts[absolute_path(settings, "static_pod.log_file", options.log_file)] = {"FileOrCreate", true};
   if (!wal_dir.empty())  // the ticket lies beside it
@@ -102,10 +108,16 @@ std::map<Path, Mount> mounts_of(const Options& options, const Settings& settings
   return mounts;
 }
 
-// Other services' keys stay behind, since the API server shows a static pod to its readers.
+// Keys that are not ours stay behind, since the API server shows a static pod to its readers.
 std::string settings_of_pod(const json& merged, const Settings& settings) {
   json etcd = merged.at("etcd");
   etcd.erase("static_pod");
+  for (const auto& [section, key] : settings.ignored_keys) {
+    if (section == "etcd") etcd.erase(key);
+    for (const char* inner : {"tls", "auth", "restore", "recovery"}) {
+      if (section == std::string("etcd.") + inner) etcd[inner].erase(key);
+    }
+  }
   if (!settings.binary.empty()) etcd["binary"] = settings.binary;
   if (!settings.endpoints.empty()) etcd["endpoints"] = settings.endpoints;
   std::string text = json{{"etcd", etcd}}.dump();

@@ -60,6 +60,9 @@ class Directory : public Store {
     if (error) throw std::system_error(error, "cannot list " + path_.string());
     std::vector<StoredFile> files;
     for (const auto& entry : entries) {
+      // It may be a snapshot on a volume that is not mounted.
+      if (!entry.exists() && entry.is_symlink())
+        throw std::runtime_error(entry.path().string() + " is a link to nothing");
       if (entry.is_regular_file()) files.push_back(stored(entry, entry.path().filename()));
     }
     return files;

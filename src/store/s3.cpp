@@ -152,7 +152,9 @@ class S3Store : public Store {
   std::vector<StoredFile> list() override { return list_from(prefix()); }
 
   std::optional<StoredFile> as_file() override {
-    for (const StoredFile& file : key_.empty() ? std::vector<StoredFile>() : list_from(key_)) {
+    // Under the prefix first, since a policy may allow no other listing.
+    if (key_.empty() || !list().empty()) return std::nullopt;
+    for (const StoredFile& file : list_from(key_)) {
       if (file.name.empty() && file.size > 0) return file;
     }
     return std::nullopt;

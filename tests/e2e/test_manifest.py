@@ -107,6 +107,17 @@ def test_what_the_pod_needs_must_be_there(host, key):
     host.refuses(2, str(host.member.dir / "missing"))
 
 
+def test_the_pod_gets_the_snapshot_store_and_no_foreign_key(host):
+    host.member.settings |= {"restore": {"snapshot": "s3://bucket/etcd"}}
+    host.refuses(2, "no S3 credentials")
+    store = host.member.dir / "backups"
+    store.mkdir()
+    host.member.settings |= {"restore": {"snapshot": str(store)}, "root_password": "hunter2"}
+    host.run()
+    assert str(store) in [volume.get("hostPath", {}).get("path") for volume in host.pod["spec"]["volumes"]]
+    assert "hunter2" not in host.link.read_text()
+
+
 def test_a_bad_certificate_does_not_reach_a_running_pod(loopback, tmp_path):
     cluster = loopback(1, tls="mutual")
     host = Host(cluster, tmp_path)

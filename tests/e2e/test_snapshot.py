@@ -79,6 +79,18 @@ def test_keep_prunes_only_its_own(loopback):
     assert names(store) == sorted([*others, saved[-1], newest])
 
 
+def test_a_corrupt_alarm_keeps_the_store_as_it_is(loopback):
+    cluster = loopback(1).up()
+    member, store = cluster[0], cluster.dir / "store"
+    assert member.run("snapshot", store).returncode == 0
+    good = list(store.iterdir())
+    alarm = {"action": "ACTIVATE", "memberID": str(member.member_id()), "alarm": "CORRUPT"}
+    member.client.call("maintenance/alarm", alarm)
+    result = member.run("snapshot", store, "--keep", "1")
+    assert result.returncode == 1 and "CORRUPT alarm" in result.stderr, result
+    assert list(store.iterdir()) == good
+
+
 def test_a_clock_that_went_back_does_not_hide_the_newest(loopback):
     cluster = loopback(1).up()
     store = cluster.dir / "store"

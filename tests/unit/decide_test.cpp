@@ -21,7 +21,16 @@ TEST_CASE("an unreadable WAL waits for rejoin, whatever the others say") {
   world.blank({1, 2}).disk = {.content = Content::unreadable, .problem = "it has a hole"};
   check_step(decide(world), wait, "rejoin");
   world.disk.request = Request::rejoin;
-  check_step(decide(world), set_aside);
+  check_step(decide(world.for_seconds(600)), wait, "only copy");
+  check_step(decide(world.run({1, 2}, voters(3), id(1))), set_aside);
+}
+
+TEST_CASE("a request to rejoin lapses where the others no longer have a quorum") {
+  World world(0, 3);
+  world.with_data().disk.request = Request::rejoin;
+  check_step(decide(world.run({1, 2}, voters(3), id(1))), set_aside);
+  check_step(decide(world.blank({1, 2}).for_seconds(14)), wait, "only copy");
+  check_step(decide(world.for_seconds(15)), drop_request);
 }
 
 TEST_CASE("only a tombstone of our own cluster sets data aside") {

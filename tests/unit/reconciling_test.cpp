@@ -127,5 +127,12 @@ TEST_CASE("a glance is calm only where every seat is a wanted voter that answers
   CHECK_FALSE(is_calm(World(0, 3).with_data()));
 }
 
+TEST_CASE("a refused login is said, not taken for being a follower") {
+  World world(0, 1);
+  world.with_data().run({0}, voters(1), id(0)).peer(0).leader = 0;
+  world.peer(0).error = "authentication failed";
+  CHECK_THAT(decide_reconcile(world, SizeFrom::statefulset).reason, Catch::Contains("authentication failed"));
+}
+
 }  // namespace
 }  // namespace entrypoint::test

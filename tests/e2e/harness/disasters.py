@@ -2,11 +2,14 @@
 
 
 def wait_no_leader(member):
-    member.cluster.wait(lambda: member.client.request("GET", "/metrics").body.count(b"\netcd_server_has_leader 0"), "no leader")
+    def leaderless():
+        return b"\netcd_server_has_leader 0" in member.client.request("GET", "/metrics").body
+
+    member.cluster.wait(leaderless, f"{member} to have no leader")
 
 
 def lose_disks(members, survivor):
-    """All at once, so that none heals before the next is gone. Returns when they wait, and the survivor has no leader."""
+    """All at once, so that none heals before the next is gone. Returns once they wait for a quorum."""
     for member in members:
         member.kill()
     for member in members:
