@@ -96,7 +96,7 @@ TEST_CASE("a survivor is not the sole one while its list may be stale") {
   World world = survivor_of(3).blank({1}).run({0, 2}, seats, 0);
   CHECK(is_sole_survivor(world));
   SECTION("a silent learner may be a voter by now") { world.are({2}, Presence::silent); }
-  SECTION("a learner shows another list") { world.peer(2).seats.push_back(voter(3)); }
+  SECTION("a learner shows itself as a voter") { world.peer(2).seats[2].learner = false; }
   CHECK_FALSE(is_sole_survivor(world));
 }
 
