@@ -209,7 +209,7 @@ class Survey {
       Peer& peer = facts_.peers[index];
       const auto status = parse_status(reply.body);
       if (!status) {
-        peer.error = failure_of(reply);
+        if (!call.anonymous) peer.error = failure_of(reply);       // a refusal for want of a login is no news
         if (reply.status != 0) ask_for_health(index, client_url);  // which needs neither a login nor the v3 gateway
         return;
       }
