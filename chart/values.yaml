@@ -133,6 +133,7 @@ serviceAccount:
 
 podDisruptionBudget:
   enabled: true
+  # Less than half of the members.
   maxUnavailable: 1
 
 networkPolicy:

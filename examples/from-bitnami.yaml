@@ -4,7 +4,9 @@
 replicaCount: 3
 
 # The old pods stop without asking whether the new ones can reach each other yet. Cluster DNS may take 30 s for that.
-minReadySeconds: 35
+# Drop this after the move.
+readinessProbe:
+  initialDelaySeconds: 35
 
 images:
   # The etcd release that you run now. Upgrade etcd as a step of its own.

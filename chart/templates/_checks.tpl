@@ -4,6 +4,10 @@
 {{- $fullname := include "etcd.fullname" . }}
 {{- $secrets := include "etcd.tlsSecrets" . | fromYaml }}
 {{- $store := include "etcd.store" . }}
+{{- $size := int $v.replicaCount }}
+{{- $spare := max 1 (div (sub $size 1) 2) }}
+{{- $selector := include "etcd.selectorLabels" . | fromYaml }}
+{{- $jobLabels := include "etcd.jobPodLabels" . | fromYaml }}
 {{- $problems := list }}
 
 {{- range $problem, $found := dict
@@ -37,6 +41,14 @@
     (and $v.snapshot.s3.url $v.snapshot.existingClaim)
   "snapshot.enabled needs snapshot.s3.url or snapshot.existingClaim"
     (and $v.snapshot.enabled (not $store))
+  "snapshot.s3.url needs snapshot.s3.existingSecret, a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+    (and $v.snapshot.enabled $v.snapshot.s3.url (not $v.snapshot.s3.existingSecret))
+  "replicaCount 2 without persistence loses its quorum with any pod: use 3, or recovery.automatic"
+    (and (eq $size 2) (not $v.persistence.enabled) (not $v.recovery.automatic))
+  (printf "podDisruptionBudget.maxUnavailable above %d would let a drain cost the quorum" $spare)
+    (and $size $v.podDisruptionBudget.enabled (gt (int64 $v.podDisruptionBudget.maxUnavailable) $spare))
+  "selectorLabels would select the jobs' pods too: add a label that is not in commonLabels or jobs.podLabels"
+    (deepEqual $jobLabels (mergeOverwrite (deepCopy $jobLabels) $selector))
   "restore.enabled needs restore.snapshot, snapshot.s3.url or snapshot.existingClaim"
     (and $v.restore.enabled (not (or $store $v.restore.snapshot)))
   "restore.snapshot has no effect without restore.enabled"
@@ -56,7 +68,7 @@
   {{- end }}
 {{- end }}
 
-{{- range $label, $_ := include "etcd.selectorLabels" . | fromYaml }}
+{{- range $label, $_ := $selector }}
   {{- if hasKey $v.podLabels $label }}
     {{- $problems = append $problems (printf "podLabels.%s is one of the labels that select the members" $label) }}
   {{- end }}

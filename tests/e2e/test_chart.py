@@ -90,6 +90,10 @@ def settings_of(pod):
         ({"recovery": {"automatic": True}, "reconcile": {"enabled": False}}, "reconcile.enabled"),
         ({"snapshot": {"enabled": True}}, "snapshot.s3.url"),
         ({"snapshot": {"s3": {"url": "bucket/etcd"}}}, "snapshot.s3.url"),
+        ({"snapshot": {"enabled": True, "s3": {"url": "s3://bucket"}}}, "snapshot.s3.existingSecret"),
+        ({"replicaCount": 2, "persistence": {"enabled": False}}, "replicaCount"),
+        ({"replicaCount": 4, "podDisruptionBudget": {"maxUnavailable": 2}}, "podDisruptionBudget.maxUnavailable"),
+        ({"selectorLabels": {"app": "etcd"}, "commonLabels": {"app": "etcd"}}, "selectorLabels"),
         ({"snapshot": {"keep": 0}}, "snapshot.keep"),
         ({"defrag": {"schedule": "weekly"}}, "defrag.schedule"),
         ({"restore": {"enabled": True}}, "restore.snapshot"),
@@ -111,6 +115,20 @@ def test_a_bad_value_is_named(helm, values, named):
     assert done.returncode != 0
     assert re.search(named.replace(".", "[./]"), done.stderr), done.stderr  # Helm 4 writes a/b for a.b
     assert re.search("bad values|schema", done.stderr), "a template tripped over it instead"
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"replicaCount": 5, "podDisruptionBudget": {"maxUnavailable": 2}},
+        {"replicaCount": 2, "persistence": {"enabled": False}, "recovery": {"automatic": True}},
+        {"selectorLabels": {"app.kubernetes.io/name": "etcd", "app.kubernetes.io/instance": "etcd"}},
+        {"extraArgs": {"initial-election-tick-advance": False}},
+        yaml.safe_load((ROOT / "examples/from-bitnami.yaml").read_text()),
+    ],
+)
+def test_good_values_beside_the_bad_ones(helm, values):
+    assert helm.statefulset(values)
 
 
 def test_install_and_upgrade_render_the_same(helm):
@@ -155,7 +173,11 @@ def test_text_stays_text(helm):
         "podLabels": {"number": "007"},
         "jobs": {"podAnnotations": {"note": text}},
         "auth": {"enabled": True, "existingSecret": "123", "passwordKey": "true"},
-        "snapshot": {"enabled": True, "schedule": "*/5 * * * *", "s3": {"url": "s3://b/$(HOME) #: x"}},
+        "snapshot": {
+            "enabled": True,
+            "schedule": "*/5 * * * *",
+            "s3": {"url": "s3://b/$(HOME) #: x", "existingSecret": "s3"},
+        },
     }
     objects = helm.render(values)
     for pod in pod_templates(objects):
