@@ -23,7 +23,8 @@ Step decide_requested_rejoin(const Facts& facts) {
   const bool lapsed =
       facts.disk.has_data() && facts.lasted({Condition::Kind::rejoin_requested}, std::chrono::seconds(15));
   if (lapsed || facts.disk.blank()) return {.action = Action::drop_request, .reason = verdict.reason};
-  return wait_because("`rejoin` cannot go on: " + verdict.reason);
+  return wait_because(fmt::format("{}`rejoin` cannot go on: {}",
+                                  facts.disk.has_data() ? "" : "the WAL is unreadable, but ", verdict.reason));
 }
 
 Step decide_with_data(const Facts& facts, const std::vector<Cluster>& clusters) {

@@ -118,7 +118,7 @@ bool asks_for_the_size(const Pod& pod, Command command) {
 }
 
 bool asks_for_leaders(const Pod& pod, Command command) {
-  return command != run || pod.volume.disk.blank() || pod.volume.disk.request == Request::recover;
+  return command != run || pod.volume.disk.blank() || pod.volume.disk.request != Request::none;
 }
 
 bool has_heard_enough(const Process& process) { return heard_enough(process.facts); }

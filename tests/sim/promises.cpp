@@ -109,7 +109,9 @@ void check_restart(const World& world, const Pod& pod, const Process& process) {
   const bool beside_another = std::ranges::any_of(process.look.questions, [&](const auto& question) {
     return question.cluster != nullptr && question.cluster != pod.volume.cluster;
   });
-  require(process.step.action != Action::wait || beside_another, "a member with data does not wait for its peers");
+  const bool asked_to_go = process.facts.disk.request == Request::rejoin;
+  require(process.step.action != Action::wait || beside_another || asked_to_go,
+          "a member with data does not wait for its peers");
   require(process.step.action != Action::restart || leaders_in_sight(world, pod, process.look, pod.volume.cluster) == 0,
           "a member does not start beside another cluster's leader");
 }
@@ -303,7 +305,8 @@ void check_decision(World& world, Pod& pod, Command command) {
   const Action action = process.step.action;
   require(action != Action::wait || !process.step.reason.empty(), "waiting is explained");
   if (command == leave && action == Action::done) check_stop(world, pod, process);
-  if (command == by_hand && action == Action::set_aside) check_rejoin(world, pod, process);
+  const bool rejoins = command == by_hand || process.facts.disk.request == Request::rejoin;
+  if (rejoins && action == Action::set_aside) check_rejoin(world, pod, process);
   if (command == by_hand && action == Action::done) {
     if (process.order == Order::recover || process.order == Order::recover_yes)
       check_recovery_verdict(world, pod, process);

@@ -62,7 +62,8 @@ TEST_CASE("locations") {
   CHECK(parse_s3_location("s3://bucket").key.empty());
   CHECK(parse_s3_location("s3://bucket//a/b/").key == "a/b");
   for (const char* good : {"/backups", "backups:old", "s3://my.bucket/a b"}) CHECK(location_problem(good).empty());
-  for (const char* bad : {"s3://", "s3:/b", "s3:///b", "s3://b:9000/x", "S3://b", "gs://b", "s3://b/./x", "s3://b/x//y"})
+  for (const char* bad :
+       {"s3://", "s3:/b", "s3:///b", "s3://b:9000/x", "S3://b", "gs://b", "s3://b/./x", "s3://b/x//y"})
     CHECK_FALSE(location_problem(bad).empty());
 }
 
