@@ -45,8 +45,8 @@ def _snapshots(bench: Bench, pod: Pod, amount: str, runs: int) -> None:
 
     what = f"A snapshot of {amount}"
     bench.compare(what, "≤ 1.5×", lambda: afresh(_seconds, ours), lambda: afresh(_seconds, bare), runs)
-    peaks = [f"{afresh(peak_mebibytes, command):.0f} MiB" for command in (ours, bare)]
-    report(f"{what}, peak memory", *peaks, target="≤ 32 MiB")
+    our_peak, bare_peak = (f"{afresh(peak_mebibytes, command):.0f} MiB" for command in (ours, bare))
+    report(f"{what}, peak memory", our_peak, bare_peak, target="≤ 32 MiB")
 
 
 def _seconds(pod: Pod, command: Command) -> float:

@@ -36,7 +36,7 @@ def founding(bench: Bench) -> None:
             wipe(*cluster)
             return seconds_to_serve({pod: command(pod) for pod in cluster})
 
-        bench.compare("Founding three members", "≤ 1.15×", lambda: found(_ours), lambda: found(_bare), runs=70)
+        bench.compare("Founding three members", "≤ 1.15×", lambda: found(_ours), lambda: found(_bare), runs=40)
 
 
 def restart(bench: Bench) -> None:

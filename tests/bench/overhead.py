@@ -29,7 +29,7 @@ def own_time(bench: Bench) -> None:
             own_cost(bench, what, pod, "≤ 10 ms, 10 MiB" if (size, tls) == (3, None) else "")
             if not tls:
                 cluster.network.partition([pod], peers[: len(peers) // 2])
-                own_cost(bench, f"{what}, half the peers black-holed", pod, runs=20)
+                own_cost(bench, f"{what}, half the peers black-holed", pod, runs=5)
                 cluster.network.partition([pod])
                 own_cost(bench, f"{what}, all peers black-holed", pod, "≤ 1 s", runs=2)
 

@@ -95,9 +95,9 @@ def play(result: Round, count: int, logs: Path) -> Round:
             result.seconds_to_heal = time.monotonic() - calm
             if result.seconds_to_heal > SLOW_HEALING:
                 keep_logs(world, logs / f"{result.line}-{result.seed}")
-        except Exception:
+        except Exception as error:
             kept = keep_logs(world, logs / f"{result.line}-{result.seed}")
-            result.failure = f"{sys.exc_info()[1]!r:.400}\n  logs: {kept}"
+            result.failure = f"{error!r:.400}\n  logs: {kept}"
         for writer in writers:
             writer.stop()
         result.writes = sum(len(writer.acknowledged) for writer in writers)
