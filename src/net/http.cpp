@@ -96,11 +96,16 @@ void Batch::resolve(const std::string& name, std::function<void(const Lookup&)> 
 }
 
 void Batch::run(const std::function<bool()>& enough, std::chrono::milliseconds grace) {
+  Clock::duration allowance = std::chrono::seconds(10);
   Clock::time_point end = state_->deadline;
   while (true) {
+    const auto woken = Clock::now();
     state_->deliver_lookups();
     state_->deliver_replies();
     const auto now = Clock::now();
+    const auto own_work = std::min(now - woken, allowance);
+    allowance -= own_work;
+    state_->deadline += own_work;
     end = enough && enough() ? std::min(end, now + grace) : state_->deadline;
     if (now >= end || (state_->sent.empty() && state_->resolving.empty())) return;
     state_->sleep_until(end);

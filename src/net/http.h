@@ -60,7 +60,8 @@ class Batch {
   void send(HttpRequest request, std::function<void(const HttpReply&)> then);
   void resolve(const std::string& name, std::function<void(const Lookup&)> then);
 
-  // Until all is answered, the deadline has passed, or `enough` has held for `grace`.
+  // Until all is answered, the deadline has passed, or `enough` has held for `grace`. Our own work, up to 10 s of
+  // it, moves the deadline: in a pod short of CPU the TLS handshakes alone would make healthy peers look silent.
   void run(const std::function<bool()>& enough = {}, std::chrono::milliseconds grace = {});
 
  private:
