@@ -231,7 +231,7 @@ bool judge_ending(World& world) {
   require(world.harmed || at_a_limit, "crashes and outages alone never call for an operator");
   if (world.ways_out_taken == 0) world.count(waiting.front().second->name);
   require(++world.ways_out_taken <= 4 * most_members, "the way out that a reason names leads out");
-  std::ranges::rotate(waiting, waiting.begin() + world.random.below(static_cast<int>(waiting.size())));
+  std::rotate(waiting.begin(), waiting.begin() + world.random.below(static_cast<int>(waiting.size())), waiting.end());
   for (const auto& [pod, reason] : waiting) {
     if (reason->way_out != nullptr && reason->way_out(world, *pod)) return false;
   }

@@ -171,7 +171,7 @@ class Survey {
     peer.has_leader = pod->etcd.leader != 0;
     peer.leader = pod->etcd.leader;
     peer.term = pod->etcd.term;
-    peer.index = static_cast<std::uint64_t>(pod->volume.committed + 1);
+    peer.index = static_cast<unsigned>(pod->volume.committed + 1);
     const bool anonymous = !look_.with_leaders || (peer.source == Source::service && own_line(index) == nullptr);
     if (!anonymous) peer.client_url = member_at(look_.questions[index].host).client_url;
   }

@@ -1,6 +1,7 @@
 #include "store/aws.h"
 
 #include <catch2/catch.hpp>
+#include <map>
 
 #include "os/errors.h"
 #include "os/process.h"
