@@ -1,9 +1,9 @@
 # Defines `unit-tests`, `sim-tests` and, with ETCD_ENTRYPOINT_FUZZ, one target a fuzzer and `fuzzers` for them all.
 
 if(ETCD_ENTRYPOINT_FUZZ)
-  # Only the parsers and what they call, since sanitizers make compiling slow.
+  # Without the commands, since sanitizers make compiling slow.
   file(GLOB parsers CONFIGURE_DEPENDS src/config/*.cpp src/core/*.cpp src/etcd/*.cpp src/net/*.cpp
-    src/os/files.cpp src/store/aws.cpp src/store/catalog.cpp)
+    src/os/*.cpp src/store/*.cpp)
   add_library(parsers STATIC ${parsers})
   target_include_directories(parsers PUBLIC src tests)
   target_link_libraries(parsers PUBLIC dependencies)
