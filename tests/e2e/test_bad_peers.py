@@ -63,7 +63,8 @@ def test_a_lost_disk_beside_a_frozen_voter(loopback):
     writer = cluster.writer()
     cluster[0].freeze()
     cluster[4].recreate(lose_disk=True)
-    cluster[4].wait_log("waiting: .*m0")
+    # Until its connections time out, etcd may still take the frozen voter for linked, and allow the add.
+    cluster.wait(lambda: cluster[4].is_etcd() or "voter m0 is down" in cluster[4].log, "a join, or m0 to be named")
     writer.wait_progress()
     cluster[0].thaw()
     cluster.wait_whole()

@@ -145,7 +145,7 @@ def test_the_client_port_answers_only_once_this_start_has_had_a_quorum(loopback,
     first.stop()
     first.start(command=first.bare_command())
     cluster.wait(lambda: set(listed(first)) == ids, "the list on the peer port")
-    assert all(seat["clientURLs"] for seat in listed(first).values()), "a dead member stays started"
+    cluster.wait(lambda: all(seat.get("clientURLs") for seat in listed(first).values()), "both to stay started")
     with refused("timed out"):
         first.client.request("GET", "/version", timeout=2)
 

@@ -27,7 +27,7 @@ def test_a_joiner_whose_etcd_fails_costs_no_quorum(loopback, line):
     cluster = loopback(1).up()
     writer = cluster.writer()
     cluster.resize(2)
-    assert cluster[1].start("--", "--election-timeout=1").wait() != 0
+    assert cluster[1].start("--", "--auto-compaction-mode=bogus").wait() != 0
     (seat,) = [seat for seat in cluster[0].client.seats() if seat.learner]
     writer.wait_progress()
     cluster.up()

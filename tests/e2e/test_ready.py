@@ -14,7 +14,7 @@ def test_it_follows_the_quorum(pods, line):
     cluster[1].freeze()
     wait_ready(cluster[0])
     assert cluster[1].run("ready").returncode == 1
-    cluster[2].stop()
+    cluster[2].kill()  # etcd 3.1 may never finish an orderly stop beside a frozen peer
     wait_ready(cluster[0], 1)
     cluster[1].thaw()
     wait_ready(cluster[0])

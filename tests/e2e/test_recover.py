@@ -38,8 +38,9 @@ def test_one_survivor_of_three(pods, line):
     assert list(old_data.glob("member/wal/*.wal"))
     assert not list(old_data.rglob("*.request")), "putting the old data back would recover again"
     assert [member.restarts for member in cluster] == [0, 1, 0]
-    assert ("too old to bump the revision" in said) == (line != "3.5")
-    if line == "3.5":
+    bumps = line in ("3.5", "latest")
+    assert ("too old to bump the revision" in said) != bumps
+    if bumps:
         assert int(survivor.client.status()["header"]["revision"]) >= revision + 10**9
         old_read = survivor.client.request("POST", "/v3/kv/range", f'{{"key": "YQ==", "revision": {revision}}}')
         assert b"compacted" in old_read.body
