@@ -37,6 +37,7 @@ endif()
 add_library(dependencies INTERFACE)
 target_compile_definitions(dependencies INTERFACE CXXOPTS_NO_REGEX)
 target_link_libraries(dependencies INTERFACE
-  CURL::libcurl OpenSSL::SSL OpenSSL::Crypto Threads::Threads nlohmann_json::nlohmann_json cxxopts::cxxopts logging)
+  CURL::libcurl OpenSSL::SSL OpenSSL::Crypto Threads::Threads resolv
+  nlohmann_json::nlohmann_json cxxopts::cxxopts logging)
 
 set(heavy_headers <algorithm> <chrono> <filesystem> <map> <optional> <set> <nlohmann/json.hpp> <spdlog/spdlog.h>)

@@ -2,8 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include <charconv>
-
 #include "os/errors.h"
 
 namespace entrypoint {
@@ -41,13 +39,11 @@ std::string Invocation::text(const std::string& flag, const std::string& otherwi
 std::size_t Invocation::number(const std::string& flag, std::size_t otherwise, std::size_t least,
                                std::size_t most) const {
   if (!has(flag)) return otherwise;
-  const std::string digits = text(flag);
-  std::size_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc() || end != digits.data() + digits.size() || value < least || value > most) {
+  const auto value = parse_number(text(flag));
+  if (!value || *value < least || *value > most) {
     throw BadInput(fmt::format("--{}: expected a whole number from {} to {}", flag, least, most));
   }
-  return value;
+  return *value;
 }
 
 std::vector<SettingsFile> Invocation::settings_files() const {

@@ -11,7 +11,7 @@
 #include "pod/preflight.h"
 #include "pod/replay.h"
 #include "pod/request.h"
-#include "pod/restore.h"
+#include "pod/restore_tool.h"
 
 namespace entrypoint {
 namespace {

@@ -44,7 +44,7 @@ class Start {
     } catch (const std::runtime_error& error) {
       step = wait_because(error.what());
     }
-    if (snapshot) step = {.action = Action::restart, .reason = step.reason};
+    if (snapshot) step.action = Action::restart;  // which is how etcd starts after a restore
     fmt::print("sees: {}\nstep: {}\nreason: {}\ncommand: {}\n", describe(facts),
                snapshot ? "restore " + *snapshot : describe(step), step.reason,
                quoted_command(pod_.command_line().program(etcd_, step).arguments));
@@ -109,11 +109,16 @@ class Start {
     responder_.emplace(pod_.command_line().listen_address(), pod_.identity().server_port, identity, std::move(reply));
   }
 
+  // Its fellows may have no names yet. Only for a minute, so that a DNS which mishandles the peek delays us no longer.
+  bool is_new_in_kubernetes() const {
+    return !environment_variable("KUBERNETES_SERVICE_HOST").empty() && Clock::now() < started_ + std::chrono::minutes(1);
+  }
+
   Step look_and_decide(Facts& facts) {
     facts.version = version_.value_or(Version{});
     if (facts.disk.blank()) {
       pod_.learn_size(facts);
-      pod_.observe(facts, {.enough = heard_enough});
+      pod_.observe(facts, {.enough = heard_enough, .peek_first = is_new_in_kubernetes()});
     } else if (facts.disk.request != Request::none) {
       pod_.observe(facts, {});
     } else {
@@ -194,6 +199,7 @@ class Start {
   std::optional<Version> version_;
   std::optional<VolumeLock> lock_;
   std::optional<Responder> responder_;
+  Clock::time_point started_ = Clock::now();
   bool described_ = false;
 };
 

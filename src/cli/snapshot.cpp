@@ -18,28 +18,26 @@
 namespace entrypoint {
 namespace {
 
-constexpr double mebibyte = 1 << 20;
-
 // One line on a terminal, which is wiped at the end.
 class Progress {
  public:
   ~Progress() { draw(""); }
 
   void add(std::size_t size, std::uint64_t remaining) {
-    done_ += static_cast<double>(size) / mebibyte;
+    done_ += size;
     if (Clock::now() < next_) return;
     next_ = Clock::now() + Duration(100);
-    const double total = done_ + static_cast<double>(remaining) / mebibyte;
-    draw(fmt::format("{:3.0f}% of {:.1f} MiB", 100 * done_ / total, total));
+    const std::uint64_t total = std::max<std::uint64_t>({done_ + remaining, done_, 1});
+    draw(fmt::format("{:3}% of {}", 100 * done_ / total, size_text(total)));
   }
-  double mebibytes() const { return done_; }
+  std::uint64_t bytes() const { return done_; }
 
  private:
   static void draw(const std::string& line) {
     if (::isatty(STDERR_FILENO) == 1) std::fprintf(stderr, "\r\x1b[K%s", line.c_str());
   }
 
-  double done_ = 0;
+  std::uint64_t done_ = 0;
   Clock::time_point next_;
 };
 
@@ -115,10 +113,10 @@ std::optional<Label> save(Api& api, const Contact& contact, Store& store, const 
     progress->add(piece.size(), remaining);
   });
   if (problem.empty()) draft->publish();
-  const double mebibytes = progress->mebibytes();
+  const std::uint64_t bytes = progress->bytes();
   progress.reset();
   if (!problem.empty()) return failed(problem);
-  spdlog::info("saved {:.1f} MiB at revision {} from {}", mebibytes, label.revision, contact.client_url);
+  spdlog::info("saved {} at revision {} from {}", size_text(bytes), label.revision, contact.client_url);
   return label;
 }
 

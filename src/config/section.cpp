@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -151,10 +150,8 @@ std::optional<std::size_t> Section::count(const std::string& key, std::size_t le
                                           const char* noun) {
   const json* value = find(key);
   if (value == nullptr) return std::nullopt;
-  const std::string text = text_of(*value);
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number < least || number > most) {
+  const auto number = parse_number(text_of(*value));
+  if (!number || *number < least || *number > most) {
     reject(key, fmt::format("expected {} from {} to {}", noun, least, most));
   }
   return number;

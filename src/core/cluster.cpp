@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <tuple>
 
 namespace entrypoint {
@@ -117,9 +116,7 @@ std::optional<std::size_t> pod_ordinal(const Facts& facts, std::string_view name
   const std::string_view own = std::string_view(facts.self.name).substr(0, facts.self.name.find('.'));
   const std::string_view prefix = own.substr(0, own.find_last_not_of("0123456789") + 1);
   if (!is_under(name, facts.service) || !name.starts_with(prefix)) return std::nullopt;
-  std::size_t ordinal = 0;
-  const auto [end, error] = std::from_chars(name.data() + prefix.size(), name.data() + name.size(), ordinal);
-  return error == std::errc() && *end == '.' ? std::optional(ordinal) : std::nullopt;
+  return parse_number(name.substr(prefix.size(), name.find('.') - prefix.size()));
 }
 
 bool concerns_us(const Facts& facts, const Peer& peer) {

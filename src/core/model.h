@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,9 @@ using Id = std::uint64_t;
 
 // As etcd's logs and etcdctl show it.
 std::string hex(Id id);
+
+// Nothing unless the whole text is digits that fit.
+std::optional<std::uint64_t> parse_number(std::string_view text, int base = 10);
 
 // The host of `scheme://host:port`, without an IPv6 address's brackets.
 std::string_view host_of(std::string_view url);

@@ -13,12 +13,6 @@ namespace {
 
 using nlohmann::json;
 
-std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
 void require(bool condition) {
   if (!condition) throw std::runtime_error("garbled");
 }
@@ -61,19 +55,6 @@ MemberReply reply_of(const json& reply, std::vector<Seat> seats) {
 }
 
 }  // namespace
-
-json parse_shallow(std::string_view text) {
-  constexpr int deepest = 32;
-  return json::parse(text, [](int depth, json::parse_event_t, json&) {
-    require(depth <= deepest);
-    return true;
-  });
-}
-
-std::uint64_t number_at(const json& object, const char* key) {
-  const json value = object.value(key, json(0U));
-  return value.is_number_unsigned() ? value.get<std::uint64_t>() : parse_number(value.get<std::string>(), 10).value();
-}
 
 std::optional<Id> parse_hex_id(std::string_view text) {
   const auto id = parse_number(text, 16);

@@ -1,9 +1,6 @@
 #include "etcd/set_aside.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
 
 namespace entrypoint {
 namespace {
@@ -36,14 +33,6 @@ std::vector<SetAside> list_set_aside(const Volume& volume) {
   }
   std::ranges::sort(found, {}, &SetAside::path);
   return found;
-}
-
-std::string size_text(std::uint64_t bytes) {
-  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
-  auto size = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
-  return fmt::format("{:.{}f} {}", size, unit == 0 ? 0 : 1, units.at(unit));
 }
 
 }  // namespace entrypoint

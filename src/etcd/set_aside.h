@@ -13,7 +13,4 @@ struct SetAside {
 // Sorted by path. No link is followed. Throws if a directory cannot be read.
 std::vector<SetAside> list_set_aside(const Volume& volume);
 
-// "1.5 MiB"
-std::string size_text(std::uint64_t bytes);
-
 }  // namespace entrypoint

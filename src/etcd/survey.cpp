@@ -36,7 +36,7 @@ class Survey {
   void run() {
     facts_.peers.clear();
     if (!facts_.self.name.empty()) ask_peer({.url = facts_.self.peer_url, .name = facts_.self.name});
-    for (const Member& member : facts_.wanted) ask_peer({.url = member.peer_url, .name = member.name});
+    for (const Member& member : facts_.wanted) ask_wanted(member);
     for (const std::string& url : settings_.endpoints) ask_client_port({.source = Source::endpoint, .url = url});
     if (!facts_.service.empty()) ask_service();
     if (!facts_.service.empty() && !facts_.self.name.empty() && facts_.disk.blank()) ask_for_own_name();
@@ -55,17 +55,34 @@ class Survey {
     return facts_.peers.size() - 1;
   }
 
+  // Tells `then` whether to ask for this pod's address now.
+  void check_published(const std::string& name, const std::function<void(bool)>& then) {
+    if (!look_.peek_first || facts_.service.empty()) return then(true);
+    batch_.resolve(peek_at, name, [then](const Lookup& lookup) { then(!lookup.no_such_name); });
+  }
+
+  void ask_wanted(const Member& member) {
+    if (!is_new(member.peer_url)) return;
+    const std::size_t index = add({.url = member.peer_url, .name = member.name});
+    check_published(member.name, [this, index](bool published) {
+      published ? ask_for_list(index) : note_failure(facts_.peers[index], unresolved());
+    });
+  }
+
   void ask_for_own_name() {
     facts_.name_published = false;
-    batch_.resolve(facts_.self.name, [this](const Lookup& lookup) {
-      facts_.name_published = std::ranges::find_first_of(lookup.addresses, own_addresses()) != lookup.addresses.end();
+    check_published(facts_.self.name, [this](bool published) {
+      if (!published) return;
+      batch_.resolve(look_up, facts_.self.name, [this](const Lookup& lookup) {
+        facts_.name_published = std::ranges::find_first_of(lookup.addresses, own_addresses()) != lookup.addresses.end();
+      });
     });
   }
 
   // The name stands in for its addresses until they are known, so that a silent DNS is a silent peer.
   void ask_service() {
     const std::size_t index = add({.source = Source::service, .url = facts_.service, .error = "DNS does not answer"});
-    batch_.resolve(facts_.service, [this, index](const Lookup& lookup) {
+    batch_.resolve(look_up, facts_.service, [this, index](const Lookup& lookup) {
       if (lookup.no_such_name) facts_.peers[index].presence = Presence::unresolved;
       for (const std::string& address : lookup.addresses) {
         Peer peer{.source = Source::service, .url = make_url(settings_.tls.enabled, address, settings_.server_port)};

@@ -30,11 +30,6 @@ int set_lock(const Descriptor& file, Byte byte, short type) {
   return ::fcntl(file.get(), F_SETLK, &lock);
 }
 
-Path without_final_slash(const Path& path) {
-  const Path normal = path.lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
-}
-
 // Empty if there is none.
 Path oldest_wal_file(const Path& directory) {
   Path oldest;
@@ -50,10 +45,8 @@ bool holds_anything(const Path& path) { return fs::exists(path) && !fs::is_empty
 // Empty if there is no such file.
 std::string read_own_file(const Path& path) { return fs::exists(path) ? read_file(path, own_file_limit) : ""; }
 
-std::string write_problem_at(Path directory) {
-  std::error_code ignored;
-  directory = fs::absolute(directory);
-  while (!fs::exists(directory, ignored)) directory = directory.parent_path();
+std::string write_problem_at(const Path& wanted) {
+  const Path directory = nearest_existing(wanted);
   if (!fs::is_directory(directory)) return directory.string() + " is not a directory";
   if (::access(directory.c_str(), R_OK | W_OK | X_OK) == 0) return {};
   return directory.string() + ": " + std::generic_category().message(errno);
@@ -109,6 +102,15 @@ std::string Volume::write_problem() const {
     if (std::string problem = write_problem_at(directory); !problem.empty()) return problem;
   }
   return {};
+}
+
+void Volume::prepare_to_join() const {
+  require_room(wal_dir_, wal_file_size, "etcd's first WAL file");
+  // A quota, or a file system that has turned read-only, shows only in a write.
+  make_directories(wal_dir_.parent_path());
+  const Path draft = draft_of(beside_wal(".ticket"));
+  write_all(open_file(draft, O_WRONLY | O_CREAT | O_TRUNC), "\n", draft);
+  fs::remove(draft);
 }
 
 void Volume::store_ticket(const Ticket& ticket) const {

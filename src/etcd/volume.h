@@ -10,6 +10,8 @@
 
 namespace entrypoint {
 
+constexpr std::uint64_t wal_file_size = 64 << 20;  // etcd allocates each in full, and one more in advance
+
 class Volume {
  public:
   // An empty `wal_dir` means etcd's default.
@@ -24,6 +26,8 @@ class Volume {
   // Empty if etcd could write here, else the directory and the cause. Changes nothing.
   std::string write_problem() const;
 
+  // Throws unless a ticket and etcd's first WAL file could be written. Leaves any ticket as it is.
+  void prepare_to_join() const;
   void store_ticket(const Ticket& ticket) const;
   // And with it any request to found alone.
   void spend_ticket() const;

@@ -5,8 +5,10 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netdb.h>
+#include <resolv.h>
 
 #include <array>
+#include <chrono>
 #include <memory>
 #include <set>
 
@@ -37,6 +39,16 @@ Lookup look_up(const std::string& name) {
   for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next)
     addresses.insert(text_of(entry->ai_addr));
   return {.addresses = {addresses.begin(), addresses.end()}};
+}
+
+Lookup peek_at(const std::string& name) {
+  // The types for private use, in turn, so that each comes round after 32 s. By the wall clock, which all pods share.
+  constexpr int first_type = 65280;
+  constexpr int types = 255;
+  const auto turn = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(125) % types;
+  std::array<unsigned char, NS_PACKETSZ> reply{};
+  const int size = ::res_query(name.c_str(), ns_c_in, first_type + static_cast<int>(turn), reply.data(), reply.size());
+  return {.no_such_name = size < 0 && h_errno == HOST_NOT_FOUND};
 }
 
 std::vector<std::string> own_addresses() {

@@ -15,6 +15,10 @@ struct Lookup {
 // Asks DNS alone, not /etc/hosts or the search list. Blocks for as long as the resolver takes.
 Lookup look_up(const std::string& name);
 
+// Tells only `no_such_name`, but without the risk of look_up(): CoreDNS goes on denying a name for 30 s once somebody
+// has asked for its address too early. Its cache is by record type, so this asks for a type that nobody has lately.
+Lookup peek_at(const std::string& name);
+
 // Of the interfaces that are up, but for link-local ones.
 std::vector<std::string> own_addresses();
 

@@ -86,11 +86,11 @@ void Batch::send(HttpRequest request, std::function<void(const HttpReply&)> then
   state_->start({std::make_unique<Transfer>(std::move(request)), std::move(then)});
 }
 
-void Batch::resolve(const std::string& name, std::function<void(const Lookup&)> then) {
+void Batch::resolve(Lookup (*ask)(const std::string&), const std::string& name, std::function<void(const Lookup&)> then) {
   std::promise<Lookup> promise;
   state_->resolving.push_back({promise.get_future(), std::move(then)});
-  std::thread([name, promise = std::move(promise), doorbell = state_->doorbell]() mutable {
-    promise.set_value(look_up(name));
+  std::thread([ask, name, promise = std::move(promise), doorbell = state_->doorbell]() mutable {
+    promise.set_value(ask(name));
     ::eventfd_write(doorbell->get(), 1);
   }).detach();
 }

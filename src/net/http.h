@@ -47,6 +47,7 @@ struct HttpReply {
 };
 
 inline HttpReply unanswered() { return {.failure = HttpReply::Failure::other, .error = "no answer in time"}; }
+inline HttpReply unresolved() { return {.failure = HttpReply::Failure::unresolved, .error = "the name does not resolve"}; }
 
 // Callbacks run inside run(), on its thread, and may add to the batch. They are not called for what is unanswered
 // at its end. Nothing is cached from one batch to the next, since pods change their addresses.
@@ -58,7 +59,8 @@ class Batch {
   ~Batch();
 
   void send(HttpRequest request, std::function<void(const HttpReply&)> then);
-  void resolve(const std::string& name, std::function<void(const Lookup&)> then);
+  // With look_up() or peek_at(), on a thread.
+  void resolve(Lookup (*ask)(const std::string&), const std::string& name, std::function<void(const Lookup&)> then);
 
   // Until all is answered, the deadline has passed, or `enough` has held for `grace`. Our own work, up to 10 s of
   // it, moves the deadline: in a pod short of CPU the TLS handshakes alone would make healthy peers look silent.

@@ -1,6 +1,5 @@
 #include "net/responder.h"
 
-#include <fmt/format.h>
 #include <netdb.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -44,28 +43,7 @@ Descriptor listen_on(const std::string& address, int port) {
   return listener;
 }
 
-void require(int result, const std::string& file, const char* expected) {
-  if (result == 1) return;
-  const char* reason = ERR_reason_error_string(ERR_get_error());
-  throw BadInput(fmt::format("{}: expected {} ({})", file, expected, reason == nullptr ? "unreadable" : reason));
-}
-
 }  // namespace
-
-TlsIdentity load_identity(const std::string& cert, const std::string& key) {
-  TlsIdentity context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
-  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return 0; });  // never prompt
-  SSL_CTX_set_num_tickets(context.get(), 0);
-  require(SSL_CTX_use_certificate_chain_file(context.get(), cert.c_str()), cert, "a PEM certificate");
-  require(SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM), key, "the certificate's PEM key");
-  require(SSL_CTX_check_private_key(context.get()), key, "the certificate's PEM key");
-  return context;
-}
-
-void check_authority(const std::string& ca) {
-  const std::unique_ptr<X509_STORE, void (*)(X509_STORE*)> store(X509_STORE_new(), X509_STORE_free);
-  require(X509_STORE_load_file(store.get(), ca.c_str()), ca, "PEM certificates");
-}
 
 int free_loopback_port() {
   sockaddr_in address{};

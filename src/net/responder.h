@@ -1,23 +1,14 @@
 // Holds a port, and gives every connection the same reply.
 #pragma once
 
-#include <openssl/types.h>
-
-#include <memory>
 #include <mutex>
 #include <string>
 #include <thread>
 
+#include "net/certificates.h"
 #include "os/files.h"
 
 namespace entrypoint {
-
-using TlsIdentity = std::shared_ptr<SSL_CTX>;
-
-// Throws BadInput unless the files are a PEM certificate and its key.
-TlsIdentity load_identity(const std::string& cert, const std::string& key);
-// Throws BadInput unless the file holds PEM certificates.
-void check_authority(const std::string& ca);
 
 // A port of 127.0.0.1 that was free a moment ago.
 int free_loopback_port();

@@ -77,7 +77,7 @@ HttpReply Transfer::finish(CURLcode result) {
   if (received_ > reply_limit) {
     return {.failure = other, .error = fmt::format("the reply is larger than the limit of {} bytes", reply_limit)};
   }
-  if (result == CURLE_COULDNT_RESOLVE_HOST) return {.failure = unresolved, .error = "the name does not resolve"};
+  if (result == CURLE_COULDNT_RESOLVE_HOST) return entrypoint::unresolved();
   if (result == CURLE_COULDNT_CONNECT) {  // libcurl's own text for it holds a duration
     long number = 0;
     curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &number);

@@ -18,6 +18,26 @@ void sync_parent(const Path& path) { sync_to_disk(std::filesystem::absolute(path
 
 }  // namespace
 
+Path without_final_slash(const Path& path) {
+  const Path normal = path.lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+Path nearest_existing(const Path& path) {
+  std::error_code ignored;
+  Path nearest = std::filesystem::absolute(path);
+  while (!std::filesystem::exists(nearest, ignored)) nearest = nearest.parent_path();
+  return nearest;
+}
+
+std::string size_text(std::uint64_t bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  auto size = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
+  return fmt::format("{:.{}f} {}", size, unit == 0 ? 0 : 1, units.at(unit));
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
@@ -56,7 +76,7 @@ void write_all(const Descriptor& file, std::string_view content, const std::stri
 }
 
 void write_durably(const Path& path, std::string_view content, std::filesystem::perms mode) {
-  const Path draft = path.string() + ".new";
+  const Path draft = draft_of(path);
   const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
   write_all(file, content, draft);
   std::filesystem::permissions(draft, mode);
@@ -83,6 +103,14 @@ void make_directories(const Path& path) {
     if (::mkdir(partial.c_str(), S_IRWXU) < 0 && errno != EEXIST) checked(-1, "cannot create " + partial.string());
     sync_parent(partial);
   }
+}
+
+void require_room(const Path& directory, std::uint64_t bytes, const std::string& what) {
+  constexpr std::uint64_t mebibyte = 1 << 20;
+  const Path place = nearest_existing(directory);
+  if (std::filesystem::space(place).available >= bytes) return;
+  throw std::runtime_error(fmt::format("{} needs {} MiB of room in {}; free or enlarge the volume", what,
+                                       (bytes + mebibyte - 1) / mebibyte, place.string()));
 }
 
 std::uintmax_t size_of(const Path& directory) {

@@ -1,6 +1,7 @@
 // Files whose changes outlive a power cut. Every function throws if it fails.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -9,6 +10,14 @@
 namespace entrypoint {
 
 using Path = std::filesystem::path;
+
+// In its normal form, so that it has a file name and a parent.
+Path without_final_slash(const Path& path);
+// The path itself if it exists, else the nearest directory above it that does.
+Path nearest_existing(const Path& path);
+
+// "1.5 MiB"
+std::string size_text(std::uint64_t bytes);
 
 // Owns a file descriptor; a negative one is none.
 class Descriptor {
@@ -40,7 +49,8 @@ std::string read_secret(const Path& path);
 
 void write_all(const Descriptor& file, std::string_view content, const std::string& what);
 
-// Readers see the old content or the new, never a part.
+// Readers see the old content or the new, never a part: it is written to a draft, which is then renamed.
+inline Path draft_of(const Path& path) { return path.string() + ".new"; }
 void write_durably(const Path& path, std::string_view content,
                    std::filesystem::perms mode = std::filesystem::perms::owner_read |
                                                  std::filesystem::perms::owner_write);
@@ -49,6 +59,8 @@ void rename_durably(const Path& from, const Path& to);
 void remove_durably(const Path& path);
 // With any missing parents, all private to their owner, as etcd wants its own.
 void make_directories(const Path& path);
+// Throws, naming `what` needs it, unless so many bytes are free where this directory is or would be made.
+void require_room(const Path& directory, std::uint64_t bytes, const std::string& what);
 // The bytes in all files under a directory.
 std::uintmax_t size_of(const Path& directory);
 // A file's content, or a directory's entries.

@@ -81,9 +81,8 @@ std::string own_host_name() {
   return system.nodename;
 }
 
-Path own_binary() {
-  return reinterpret_cast<const char*>(::getauxval(AT_EXECFN));
-}  // NOLINT(performance-no-int-to-ptr)
+// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number
+Path own_binary() { return reinterpret_cast<const char*>(::getauxval(AT_EXECFN)); }
 
 std::optional<Path> find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) return is_program(name) ? std::optional<Path>(name) : std::nullopt;

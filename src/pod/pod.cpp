@@ -9,19 +9,6 @@
 #include "pod/scale.h"
 
 namespace entrypoint {
-namespace {
-
-// A seat whose ticket cannot be stored would be removed and added for ever, and a voter's may cost the quorum.
-void require_room_for_wal(const Volume& volume) {
-  constexpr std::uintmax_t wal_file_size = 64'000'000;
-  Path directory = std::filesystem::absolute(volume.wal_dir());
-  while (!std::filesystem::exists(directory)) directory = directory.parent_path();
-  if (std::filesystem::space(directory).available >= wal_file_size) return;
-  throw std::runtime_error(
-      fmt::format("{} has no space for etcd's first WAL file of 64 MB; make room there", directory.string()));
-}
-
-}  // namespace
 
 Pod::Pod(Settings settings, const std::string& host_name, const std::vector<std::string>& etcd_arguments)
     : settings_(std::move(settings)),
@@ -96,7 +83,8 @@ Facts Pod::look_around() {
 std::string Pod::call(const Step& step) {
   try {
     if (step.action == Action::add_learner || step.action == Action::add_voter) {
-      require_room_for_wal(volume_);
+      // A seat whose ticket cannot be stored would be removed and added for ever, and a voter's may cost the quorum.
+      volume_.prepare_to_join();
       volume_.store_ticket(api_.add_member(step, identity_.member));
     } else {
       api_.change_member(step, identity_.member);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "etcd/replies.h"
-#include "net/responder.h"
+#include "net/certificates.h"
 #include "os/errors.h"
 
 namespace entrypoint {

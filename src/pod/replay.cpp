@@ -7,16 +7,14 @@
 
 #include "etcd/replies.h"
 #include "net/responder.h"
-#include "pod/restore.h"
+#include "pod/restore_tool.h"
 
 namespace entrypoint {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t mebibyte = 1 << 20;
-constexpr std::uintmax_t wal_file_size = 64 * mebibyte;  // etcd allocates each in full
-constexpr std::size_t log_limit = 64 * mebibyte;
+constexpr std::size_t log_limit = 64 << 20;
 constexpr std::chrono::minutes replay_deadline{15};
 constexpr int attempts = 3;
 
@@ -60,10 +58,7 @@ Path replay(const Pod& pod, const Path& etcd) {
 
 void require_room_to_recover(const Volume& volume) {
   const std::uintmax_t needed = 2 * size_of(volume.snap_dir()) + size_of(volume.wal_dir()) + 2 * wal_file_size;
-  const std::uintmax_t available = fs::space(volume.data_dir()).available;
-  if (available >= needed) return;
-  throw std::runtime_error(fmt::format("a recovery needs {} MiB of room in {}, which has {} MiB; enlarge the volume",
-                                       needed / mebibyte, volume.data_dir().string(), available / mebibyte));
+  require_room(volume.data_dir(), needed, "a recovery");
 }
 
 void stage_recovery(const Pod& pod, const Path& etcd) {

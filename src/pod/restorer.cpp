@@ -4,22 +4,13 @@
 #include <spdlog/spdlog.h>
 
 #include "etcd/snapshot.h"
-#include "pod/restore.h"
+#include "pod/restore_tool.h"
 #include "store/catalog.h"
 
 namespace entrypoint {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::uint64_t mebibyte = 1 << 20;
-constexpr std::uint64_t wal_room = 128 * mebibyte;  // etcd allocates two files in full
-
-void require_room(const Path& directory, std::uint64_t needed) {
-  if (std::filesystem::space(directory).available >= needed) return;
-  throw std::runtime_error(fmt::format("that takes {} MiB of room in {}; enlarge the volume",
-                                       (needed + mebibyte - 1) / mebibyte, directory.string()));
-}
 
 // After an accidental founding, the newest snapshot is not the one that is wanted.
 void warn_if_behind(const StoredFile& chosen, const std::vector<StoredFile>& files) {
@@ -97,8 +88,8 @@ bool Restorer::attempt() {
 bool Restorer::restore_if_sound(Store& store, const StoredFile& file) {
   if (!is_snapshot_size(file.size)) return false;
   const Volume& volume = pod_.volume();
-  require_room(volume.data_dir(), (is_s3(location()) ? 2 : 1) * file.size + wal_room);
-  spdlog::info("restoring {}, of {} MiB", location_of(location(), file.name), file.size / mebibyte);
+  require_room(volume.data_dir(), (is_s3(location()) ? 2 : 1) * file.size + 2 * wal_file_size, "a restore");
+  spdlog::info("restoring {}, of {}", location_of(location(), file.name), size_text(file.size));
   try {
     const Scratch scratch(volume);
     make_directories(volume.scratch_dir());

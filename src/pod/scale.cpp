@@ -11,8 +11,7 @@ namespace entrypoint {
 std::size_t read_scale(const Settings& settings) {
   const Path account = "/var/run/secrets/kubernetes.io/serviceaccount";
   const std::string host = environment_variable("KUBERNETES_SERVICE_HOST");
-  const int port =
-      std::atoi(environment_variable("KUBERNETES_SERVICE_PORT").c_str());  // NOLINT(cert-err34-c): 0 is checked
+  const auto port = static_cast<int>(parse_number(environment_variable("KUBERNETES_SERVICE_PORT")).value_or(0));
   if (host.empty() || port == 0)
     throw std::runtime_error("KUBERNETES_SERVICE_HOST or KUBERNETES_SERVICE_PORT is not set");
 

@@ -64,7 +64,7 @@ Options read_options(Section section) {
 
 Path absolute_path(const Settings& settings, const std::string& key, const Path& path) {
   if (!path.is_absolute()) settings.reject("etcd." + key, "expected an absolute path");
-  return (path / "").lexically_normal().parent_path();
+  return without_final_slash(path);
 }
 
 bool is_within(const Path& path, const Path& directory) {

@@ -75,11 +75,25 @@ def test_a_full_disk_waits_and_takes_no_seat(pods, line):
     with (pod.volume / "ballast").open("wb") as ballast:
         os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(pod.volume).free)
     pod.start()
-    cluster.keep_waiting([pod], about="no space")
+    cluster.keep_waiting([pod], about="first WAL file needs 64 MiB of room")
     cluster.holds(2, lambda: len(cluster.ids()) == 1, "no seat is added")
     (pod.volume / "ballast").unlink()
     cluster.wait_whole()
     writer.verify()
+
+
+def test_a_ticket_that_cannot_be_written_takes_no_seat(loopback):
+    cluster = loopback(1).up()
+    cluster.resize(2)
+    member = cluster[1]
+    obstacle = member.data_dir / "member/wal.ticket.new"
+    obstacle.mkdir(parents=True)
+    member.start()
+    cluster.keep_waiting([member], about="cannot open .*wal.ticket", seconds=1)
+    assert "remove seat" not in member.log
+    assert len(cluster.ids()) == 1
+    obstacle.rmdir()
+    cluster.wait_whole()
 
 
 def test_a_new_wal_dir_does_not_make_data_blank(loopback):

@@ -44,6 +44,21 @@ def test_founding_waits_for_dns(pods, trouble, cure):
     cluster.writer().verify()
 
 
+def test_no_address_is_asked_for_before_its_name_exists(pods):
+    """CoreDNS would repeat its "no such name" for 30 s, to etcd too."""
+    cluster = pods(3)
+    cluster.dns.record_questions()
+    cluster.dns.hold()
+    cluster.start(cluster.members[:2])
+    cluster.keep_waiting(cluster.members[:2], about="etcd-2.* does not resolve", seconds=0)
+    cluster.wait(lambda: len(cluster.dns.questions(cluster[2].host)) > 3, "questions that no cache has seen")
+    for pod in cluster:
+        assert not cluster.dns.questions(pod.host) & {"A", "AAAA"}
+    cluster.dns.release()
+    cluster.up()
+    assert "A" in cluster.dns.questions(cluster[2].host)
+
+
 def test_a_later_cluster_has_another_id(loopback):
     cluster = loopback(1, settings={"token": "stem"}).up()
     first = cluster.wait_whole()

@@ -1,6 +1,7 @@
 """The cluster's DNS: dnsmasq on the bridge, with no upstream."""
 
 import contextlib
+import re
 import signal
 import socket
 import struct
@@ -16,6 +17,7 @@ class Dns:
         self._records = {}  # address -> names
         self._held = False
         self._silent = False
+        self._logging = False
         self._serial = 0
         self._process = None
         self._publish()
@@ -47,11 +49,20 @@ class Dns:
         self._process.send_signal(signal.SIGSTOP)
         self._silent = True
 
+    def record_questions(self):
+        self._logging = True
+        self.start()
+
+    def questions(self, name):
+        """The record types that were asked for under this name, since record_questions()."""
+        return set(re.findall(rf"query\[(.+?)\] {re.escape(name)} from", self._process.stderr))
+
     def start(self):
         self.stop()
         self._silent = False
         command = ["dnsmasq", "--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/#/"]
         command += [f"--addn-hosts={self._hosts}", "--bind-interfaces", f"--listen-address={self._network.gateway}"]
+        command += ["--log-queries"] * self._logging
         self._process = Process(command, self._network.dir / "dns", enter=self._network.namespaces.enter)
         self._wait_published()
 

@@ -165,6 +165,7 @@ class PodCluster(Cluster):
             self.network = Network(self.dir, self.ipv6)
             self.cleanup.callback(self.network.close)
         self.dns = self.network.dns
+        self.env["KUBERNETES_SERVICE_HOST"] = self.network.gateway  # every pod has it
         self.mounts = Namespaces.create("mnt")
         self.cleanup.callback(self.mounts.close)
         self.globals = {"namespace": self.namespace, "cluster_domain": self.domain, "etcd": {"service": self.service}}

@@ -1,4 +1,4 @@
-#include "pod/restore.h"
+#include "pod/restore_tool.h"
 
 #include <spdlog/spdlog.h>
 

@@ -1,0 +1,18 @@
+// Loads PEM files, and names the one that is wrong.
+#pragma once
+
+#include <openssl/types.h>
+
+#include <memory>
+#include <string>
+
+namespace entrypoint {
+
+using TlsIdentity = std::shared_ptr<SSL_CTX>;
+
+// Throws BadInput unless the files are a PEM certificate and its key.
+TlsIdentity load_identity(const std::string& cert, const std::string& key);
+// Throws BadInput unless the file holds PEM certificates.
+void check_authority(const std::string& ca);
+
+}  // namespace entrypoint
