@@ -9,13 +9,7 @@ namespace {
 ExitStatus leave(const Invocation& invocation) {
   const auto deadline = Clock::now() + std::chrono::seconds(invocation.number("timeout", 25, 0, 86400));
   Pod pod = invocation.pod();
-  const auto next_step = [&] {
-    Facts facts = pod.local_facts();
-    pod.learn_size(facts);
-    pod.observe(facts, {});
-    return decide_leaving(facts);
-  };
-  return report(pod.pursue(next_step, [&] { return Clock::now() < deadline; }));
+  return report(pod.pursue([&] { return decide_leaving(pod.look_around()); }, [&] { return Clock::now() < deadline; }));
 }
 
 }  // namespace

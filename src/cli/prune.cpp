@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "core/running.h"
 #include "etcd/set_aside.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "cli/command.h"
+#include "core/describe.h"
 #include "core/reconciling.h"
 #include "core/recovery.h"
 #include "etcd/auth.h"
@@ -34,6 +35,11 @@ class Reconciler {
       if (step.action == Action::done) return step;
       next_close_look_ = {};
       if (step.action == Action::wait || step.action == Action::refuse) return step;
+      if (step.action == Action::drop_request) {
+        pod_.volume().drop_request();
+        spdlog::warn("{}: {}", describe(step), step.reason);
+        return step;
+      }
       const std::string failure = pod_.call(step);
       return failure.empty() ? step : wait_because(failure);
     } catch (const std::runtime_error& error) {
@@ -97,7 +103,7 @@ class Reconciler {
     const auto clusters = find_clusters(facts);
     const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
     if (cluster == nullptr) return "no member of our cluster answers";
-    const Step call = cluster->call({.action = Action::done});
+    const Step call = cluster->find_contact();
     if (call.action == Action::wait) return call.reason;
     try {
       if (!auth_is_on(pod_.api(), call.contact)) {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "cli/command.h"
 #include "core/cluster.h"
 #include "core/recovery.h"
@@ -26,9 +24,8 @@ void learn_log_lengths(Pod& pod, Facts& facts) {
   Batch batch(std::chrono::seconds(2));
   const int metrics_port = pod.settings().metrics_port;
   for (Peer& peer : facts.peers) {
-    const auto seat = std::ranges::find(peer.seats, peer.member_id, &Seat::id);
-    if (peer.index != 0 || peer.cluster_id != facts.disk.cluster_id || seat == peer.seats.end() || !seat->started())
-      continue;
+    const Seat* seat = seat_with_id(peer.seats, peer.member_id);
+    if (peer.index != 0 || peer.cluster_id != facts.disk.cluster_id || seat == nullptr || !seat->started()) continue;
     const std::string url =
         metrics_port == 0 ? seat->client_urls.front() : make_url(false, host_of(peer.url), metrics_port);
     batch.send(pod.api().client_request(url, "/metrics"),
@@ -40,9 +37,7 @@ void learn_log_lengths(Pod& pod, Facts& facts) {
 ExitStatus recover(const Invocation& invocation) {
   Pod pod = invocation.pod();
   const bool empty = invocation.has("empty");
-  Facts facts = pod.local_facts();
-  pod.learn_size(facts);
-  pod.observe(facts, {});
+  Facts facts = pod.look_around();
   if (!empty) learn_log_lengths(pod, facts);
   const Step verdict = empty ? decide_empty_recovery(facts) : decide_recovery(facts, invocation.has("yes"));
   if (verdict.action != Action::done) return report(verdict);

@@ -111,7 +111,8 @@ class Start {
 
   // Its fellows may have no names yet. Only for a minute, so that a DNS which mishandles the peek delays us no longer.
   bool is_new_in_kubernetes() const {
-    return !environment_variable("KUBERNETES_SERVICE_HOST").empty() && Clock::now() < started_ + std::chrono::minutes(1);
+    return !environment_variable("KUBERNETES_SERVICE_HOST").empty() &&
+           Clock::now() < started_ + std::chrono::minutes(1);
   }
 
   Step look_and_decide(Facts& facts) {
@@ -157,9 +158,19 @@ class Start {
       case Action::start_joiner:
         exec_etcd(facts, step);
         return {};
-      default:
+      case Action::add_learner:
+      case Action::add_voter:
+      case Action::remove:
+      case Action::promote:
+      case Action::update_url:
+      case Action::hand_over:
         return pod_.call(step);
+      case Action::wait:
+      case Action::done:
+      case Action::refuse:
+        break;
     }
+    return step.reason;
   }
 
   void take_ticket(const Facts& facts, const Step& step) {

@@ -13,6 +13,7 @@
 #include "core/describe.h"
 #include "etcd/json.h"
 #include "os/errors.h"
+#include "os/text.h"
 #include "store/catalog.h"
 
 namespace entrypoint {
@@ -44,10 +45,8 @@ class Progress {
 // One contact for each member that has a leader. Followers come first, to spare the leader.
 std::vector<Contact> healthy_members(const Facts& facts) {
   const auto clusters = find_clusters(facts);
-  if (clusters.size() > 1 && clusters[1].has_leader) {
-    throw std::runtime_error(fmt::format("two clusters have a leader here, {} and {}; choose one with --endpoint",
-                                         hex(clusters[0].id), hex(clusters[1].id)));
-  }
+  if (const auto two = two_leaders(clusters); !two.empty())
+    throw std::runtime_error(two + "; choose one with --endpoint");
   std::map<std::pair<bool, std::string>, Contact> ranked;
   for (const Peer* peer : clusters.empty() ? std::vector<const Peer*>() : clusters[0].peers) {
     // The checksum would cover the damage, and such a snapshot would be restored first and rotate the good ones away.

@@ -10,6 +10,7 @@
 #include "core/removing.h"
 #include "etcd/replies.h"
 #include "etcd/set_aside.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {
@@ -21,7 +22,7 @@ Alarms ask_for_alarms(Api& api, const Facts& facts) {
   const auto clusters = find_clusters(facts);
   const Cluster* cluster = cluster_at_hand(facts, clusters);
   if (cluster == nullptr || !cluster->has_leader) return {.problem = "no quorum"};
-  const Step step = cluster->call({.action = Action::done});
+  const Step step = cluster->find_contact();
   if (step.action == Action::wait) return {.problem = step.reason};
   try {
     const auto raised = parse_alarms(api.call(step.contact, {.path = "/maintenance/alarm", .needs_leader = true}).body);

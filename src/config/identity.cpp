@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "config/section.h"
 #include "net/address.h"
 #include "os/errors.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {

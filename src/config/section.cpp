@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "os/errors.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {
@@ -100,13 +101,6 @@ json merge_files(const std::vector<SettingsFile>& files, Settings& settings) {
     merged.merge_patch(document);
   }
   return merged;
-}
-
-bool is_name(std::string_view text, std::string_view others) {
-  constexpr std::size_t longest = 253;
-  return !text.empty() && text.size() <= longest && std::ranges::all_of(text, [&](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || others.find(letter) != std::string_view::npos;
-  });
 }
 
 Section::Section(const json* object, std::string path, Settings& settings)

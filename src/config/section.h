@@ -46,6 +46,4 @@ class Section {
   std::set<std::string> known_;
 };
 
-bool is_name(std::string_view text, std::string_view others);
-
 }  // namespace entrypoint

@@ -9,6 +9,7 @@
 #include "config/section.h"
 #include "net/address.h"
 #include "os/errors.h"
+#include "os/text.h"
 #include "store/store.h"
 
 namespace entrypoint {
@@ -159,6 +160,17 @@ void read_etcd(Section etcd, Settings& settings) {
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string, std::string>> TlsSettings::files() const {
+  return {{"tls.cert", cert},
+          {"tls.key", key},
+          {"tls.ca", ca},
+          {"tls.peer_cert", peer_cert},
+          {"tls.peer_key", peer_key},
+          {"tls.peer_ca", peer_ca},
+          {"tls.client_cert", client_cert},
+          {"tls.client_key", client_key}};
+}
 
 std::string Settings::service_name() const {
   if (!members.empty() || kubernetes_namespace.empty()) return {};

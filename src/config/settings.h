@@ -17,6 +17,9 @@ struct TlsSettings {
   std::string peer_cert, peer_key, peer_ca;  // all or none
   bool client_cert_auth = false;
   std::string client_cert, client_key;  // both or none
+
+  // Each of the above by its key under `etcd`.
+  std::vector<std::pair<std::string, std::string>> files() const;
 };
 
 struct AuthSettings {

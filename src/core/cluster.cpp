@@ -47,12 +47,11 @@ bool is_under(std::string_view host, std::string_view service) {
          host.find('.') == host.size() - service.size() - 1;
 }
 
-}  // namespace
-
-const Seat* Cluster::seat(Id member) const {
-  const auto found = std::ranges::find(seats(), member, &Seat::id);
-  return found == seats().end() ? nullptr : &*found;
+bool names_this_service(const Facts& facts, const std::vector<Seat>& seats) {
+  return std::ranges::any_of(seats, [&](const Seat& seat) { return is_of_this_service(facts, seat); });
 }
+
+}  // namespace
 
 std::size_t Cluster::voters() const {
   return static_cast<std::size_t>(std::ranges::count(seats(), false, &Seat::learner));
@@ -74,8 +73,8 @@ std::size_t Cluster::serving_voters_without(Id member) const {
 bool Cluster::settled(Id member, std::string_view peer_url) const {
   bool started = false;  // a joiner that has not synced shows everyone as an unstarted voter
   for (const Peer* peer : peers) {
-    const auto listed = std::ranges::find(peer->seats, member, &Seat::id);
-    if (listed == peer->seats.end()) continue;
+    const Seat* listed = seat_with_id(peer->seats, member);
+    if (listed == nullptr) continue;
     if (listed->learner || !listed->has_peer_url(peer_url)) return false;
     started = started || listed->started();
   }
@@ -108,10 +107,6 @@ bool is_of_this_service(const Facts& facts, const Seat& seat) {
          std::ranges::any_of(facts.wanted, [&](const Member& member) { return seat.belongs_to(member); });
 }
 
-bool names_this_service(const Facts& facts, const std::vector<Seat>& seats) {
-  return std::ranges::any_of(seats, [&](const Seat& seat) { return is_of_this_service(facts, seat); });
-}
-
 std::optional<std::size_t> pod_ordinal(const Facts& facts, std::string_view name) {
   const std::string_view own = std::string_view(facts.self.name).substr(0, facts.self.name.find('.'));
   const std::string_view prefix = own.substr(0, own.find_last_not_of("0123456789") + 1);
@@ -139,6 +134,11 @@ std::vector<Cluster> find_clusters(const Facts& facts) {
 const Cluster* cluster_with_id(const std::vector<Cluster>& clusters, Id id) {
   const auto found = std::ranges::find(clusters, id, &Cluster::id);
   return found == clusters.end() ? nullptr : &*found;
+}
+
+std::string two_leaders(const std::vector<Cluster>& clusters) {
+  if (clusters.size() < 2 || !clusters[1].has_leader) return {};
+  return fmt::format("two clusters have a leader here, {} and {}", hex(clusters[0].id), hex(clusters[1].id));
 }
 
 const Cluster* rival_cluster(const Facts& facts, const std::vector<Cluster>& clusters) {

@@ -16,7 +16,7 @@ struct Cluster {
 
   // The newest list at hand. Only the leader's is sure to be current.
   const std::vector<Seat>& seats() const { return best_informed->seats; }
-  const Seat* seat(Id member) const;
+  const Seat* seat(Id member) const { return seat_with_id(seats(), member); }
   std::size_t voters() const;
 
   // Whether this member answered as etcd, and whether it also has a leader.
@@ -31,11 +31,12 @@ struct Cluster {
   // Addresses a call to the leader, else to another voter that has one, but never to a member that the call removes.
   // Where there is none, the result is a wait.
   Step call(Step step) const;
+  // Likewise, for a call that is no step: `done` with the contact, or a wait.
+  Step find_contact() const { return call({.action = Action::done}); }
 };
 
 // Whether a seat is this member's, a wanted member's, or named under this Service.
 bool is_of_this_service(const Facts& facts, const Seat& seat);
-bool names_this_service(const Facts& facts, const std::vector<Seat>& seats);
 
 // Of a pod of our own StatefulSet, by its full name.
 std::optional<std::size_t> pod_ordinal(const Facts& facts, std::string_view name);
@@ -46,6 +47,9 @@ bool concerns_us(const Facts& facts, const Peer& peer);
 // The clusters that concern us, those with a leader first.
 std::vector<Cluster> find_clusters(const Facts& facts);
 const Cluster* cluster_with_id(const std::vector<Cluster>& clusters, Id id);
+
+// Empty unless two of them have a leader; then it names them.
+std::string two_leaders(const std::vector<Cluster>& clusters);
 
 // A cluster other than our disk's that has a leader and names this Service.
 const Cluster* rival_cluster(const Facts& facts, const std::vector<Cluster>& clusters);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/cluster.h"
+#include "core/describe.h"
 #include "core/founding.h"
 #include "core/joining.h"
 #include "core/removing.h"
@@ -52,9 +53,8 @@ Step decide_with_data(const Facts& facts, const std::vector<Cluster>& clusters) 
 
 Step decide_blank(const Facts& facts, const std::vector<Cluster>& clusters) {
   if (facts.sizing == Sizing::unanswered) {
-    return wait_because(fmt::format(
-        "the wanted size is unknown ({}); let this pod get the StatefulSet's scale, or set etcd.replicas instead",
-        facts.size_problem));
+    return wait_because(unknown_size(facts) +
+                        "; let this pod get the StatefulSet's scale, or set etcd.replicas instead");
   }
   if (facts.past_wanted_size()) {
     return wait_because(fmt::format("ordinal {} is past the wanted size of {}; raise the size, or stop this pod",
@@ -62,10 +62,8 @@ Step decide_blank(const Facts& facts, const std::vector<Cluster>& clusters) {
   }
   if (clusters.empty()) return decide_founding(facts);
   if (facts.disk.request == Request::found_alone) return drop_request(clusters[0]);
-  if (clusters.size() > 1 && clusters[1].has_leader) {
-    return wait_because(fmt::format("two clusters have a leader here, {} and {}; stop the members of one of them",
-                                    hex(clusters[0].id), hex(clusters[1].id)));
-  }
+  if (const auto two = two_leaders(clusters); !two.empty())
+    return wait_because(two + "; stop the members of one of them");
   const Cluster* ticketed = facts.disk.ticket ? cluster_with_id(clusters, facts.disk.ticket->cluster_id) : nullptr;
   return decide_joining(facts, clusters[0].has_leader || ticketed == nullptr ? clusters[0] : *ticketed);
 }

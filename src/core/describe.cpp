@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/cluster.h"
-
 namespace entrypoint {
 namespace {
 
@@ -57,6 +55,10 @@ std::string no_quorum(const Cluster& cluster) {
       "cluster {} has no quorum{}; bring its voters back, or if their data is lost, run "
       "`etcd-entrypoint recover` on a member that has its data",
       hex(cluster.id), error.empty() ? "" : " that we can see (" + error + ")");
+}
+
+std::string unknown_size(const Facts& facts) {
+  return fmt::format("the wanted size is unknown ({})", facts.size_problem);
 }
 
 std::string describe(const Facts& facts) {
@@ -111,8 +113,8 @@ std::string describe(const Step& step) {
 }
 
 std::string upgrade_warning(const Facts& facts, const Step& step) {
-  const auto seat = std::ranges::find(step.seats, step.member, &Seat::id);
-  if (seat == step.seats.end() || !seat->learner) return {};
+  const Seat* seat = seat_with_id(step.seats, step.member);
+  if (seat == nullptr || !seat->learner) return {};
   std::vector<Version> versions{facts.version};
   for (const Peer& peer : facts.peers) {
     if (concerns_us(facts, peer)) versions.push_back(peer.version);

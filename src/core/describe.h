@@ -14,6 +14,9 @@ std::string describe(const Facts& facts);
 // With the way out.
 std::string no_quorum(const Cluster& cluster);
 
+// With Sizing::unanswered, and the cause.
+std::string unknown_size(const Facts& facts);
+
 // "remove seat 8e9e05c52164694d"
 std::string describe(const Step& step);
 

@@ -24,6 +24,7 @@ struct Disk {
   Id member_id = 0;     // with data
   Id cluster_id = 0;    // with data
   std::string problem;  // why it is unreadable
+  bool denied = false;  // that is only for want of permission
   std::optional<Ticket> ticket;
   Request request = Request::none;
 
@@ -80,6 +81,11 @@ struct Peer {
   std::uint64_t db_size = 0;
   std::uint64_t db_size_in_use = 0;     // from etcd 3.4
   std::vector<std::string> complaints;  // etcd's own
+
+  // A time-out is no absence.
+  bool surely_absent() const { return presence != Presence::silent && presence != Presence::etcd; }
+  // An etcd that may be of any cluster.
+  bool unsynced() const { return presence == Presence::etcd && seats.empty(); }
 };
 
 enum class Sizing {

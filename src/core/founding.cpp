@@ -41,9 +41,7 @@ Step found_without_proof(const Facts& facts) {
   if (facts.lasted({Condition::Kind::nobody_there}, facts.founding_wait)) {
     return found_alone(facts, fmt::format("nobody has answered for {} s; etcd.replicas would make this safe", seconds));
   }
-  const auto unknown = std::ranges::find_if(facts.peers, [](const Peer& peer) {
-    return peer.presence == Presence::silent || peer.presence == Presence::etcd;
-  });
+  const auto unknown = std::ranges::find_if_not(facts.peers, &Peer::surely_absent);
   return wait_because(fmt::format("without etcd.replicas, founding takes {} s in which every peer is surely absent{}",
                                   seconds, unknown == facts.peers.end() ? "" : ", but " + describe(*unknown)));
 }
@@ -128,7 +126,7 @@ Step decide_founding(const Facts& facts) {
       return wait_because(
           fmt::format("no endpoint answers ({}); with endpoints set, no cluster is founded", describe(peer)));
     }
-    if (peer.presence == Presence::etcd && peer.seats.empty()) {
+    if (peer.unsynced()) {
       return wait_because(fmt::format("an etcd at {} has not synced with its cluster yet", peer.url));
     }
   }
@@ -140,8 +138,12 @@ Step decide_founding(const Facts& facts) {
       ticket != nullptr && facts.disk.ticket != *ticket) {
     return {.action = Action::adopt_ticket, .reason = facts.wanted.front().name + " offers it", .ticket = *ticket};
   }
-  if (std::string other = first ? "" : disagreement(facts); !other.empty()) return wait_because(std::move(other));
-  if (std::string missing = missing_proof(facts); !missing.empty()) return wait_because(std::move(missing));
+  const std::string other = first ? "" : disagreement(facts);
+  if (std::string missing = missing_proof(facts); !missing.empty()) {
+    if (!other.empty()) missing += "; also, " + other;  // which may be a ticket from before a change of size
+    return wait_because(std::move(missing));
+  }
+  if (!other.empty()) return wait_because(other);
   if (first) return lead_founding(facts);
   return wait_because(fmt::format("every member is blank, and {} has yet to {}; its log says why",
                                   facts.wanted.front().name,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/describe.h"
 #include "core/reconciling.h"
 #include "core/removing.h"
 
@@ -81,7 +82,7 @@ void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth
     list.push_back({code, seat.label() + " " + text, std::move(command), seat.id});
   };
   const std::string remove = cluster.has_leader ? "etcd-entrypoint remove " + word_for(seat) : "";
-  const std::string errors = fmt::format("{}", fmt::join(member.errors, "; "));
+  const std::string errors = fmt::to_string(fmt::join(member.errors, "; "));
   if (is_unwanted(facts, seat)) {
     add(health.problems, "unwanted", fmt::format("is past the wanted size of {}", facts.wanted.size()), remove);
   } else if (!seat.started()) {
@@ -122,7 +123,7 @@ void check_alarms(const Cluster& cluster, const Alarms& alarms, Health& health) 
   }
 }
 
-void check_cluster(const Facts& facts, const std::vector<Cluster>& clusters, const Cluster& cluster, Health& health) {
+void check_cluster(const std::vector<Cluster>& clusters, const Cluster& cluster, Health& health) {
   for (const Cluster& other : clusters) {
     if (other.id == cluster.id || !other.has_leader) continue;
     health.problems.push_back(
@@ -137,24 +138,32 @@ void check_cluster(const Facts& facts, const std::vector<Cluster>& clusters, con
          "there is no quorum; bring the voters back, or if their data is lost, recover on a member that has its data",
          "etcd-entrypoint recover"});
   }
-  if (facts.disk.content == Content::unreadable) {
-    health.problems.push_back({"wal_unreadable", fmt::format("this pod's WAL is unreadable ({})", facts.disk.problem),
-                               "etcd-entrypoint rejoin"});
-  } else if (facts.disk.has_data() && facts.disk.cluster_id != cluster.id) {
-    health.problems.push_back({"foreign_data",
-                               "this pod has the data of another cluster, " + hex(facts.disk.cluster_id),
+}
+
+void check_disk(const Disk& disk, const Cluster& cluster, Health& health) {
+  if (disk.request != Request::none) {
+    health.notes.push_back({"request_pending", "a request of `rejoin` or `recover` waits for this pod's next start"});
+  }
+  if (disk.denied) {
+    health.notes.push_back(
+        {"disk_unknown", fmt::format("this user cannot read the data directory ({})", disk.problem)});
+  } else if (disk.content == Content::unreadable) {
+    health.problems.push_back(
+        {"wal_unreadable", fmt::format("this pod's WAL is unreadable ({})", disk.problem), "etcd-entrypoint rejoin"});
+  } else if (disk.has_data() && disk.cluster_id != cluster.id) {
+    health.problems.push_back({"foreign_data", "this pod has the data of another cluster, " + hex(disk.cluster_id),
                                "etcd-entrypoint rejoin"});
   }
 }
 
 void check_size(const Facts& facts, const Cluster& cluster, Health& health) {
   for (const Member& wanted : facts.wanted) {
-    if (std::ranges::any_of(cluster.seats(), [&](const Seat& seat) { return seat.belongs_to(wanted); })) continue;
+    if (has_seat(cluster.seats(), wanted)) continue;
     health.problems.push_back({"missing", wanted.name + " is wanted but has no seat; start it, or ask in its pod why",
                                "etcd-entrypoint run --dry-run"});
   }
   if (facts.sizing == Sizing::unanswered) {
-    health.notes.push_back({"size_unknown", fmt::format("the wanted size is unknown ({})", facts.size_problem)});
+    health.notes.push_back({"size_unknown", unknown_size(facts)});
   }
 }
 
@@ -173,7 +182,8 @@ Health assess(const Facts& facts, const Alarms& alarms) {
                 .has_quorum = cluster->has_leader,
                 .voters = cluster->voters(),
                 .failures_tolerated = serving - std::min(serving, quorum_of(cluster->voters()))};
-  check_cluster(facts, clusters, *cluster, health);
+  check_cluster(clusters, *cluster, health);
+  check_disk(facts.disk, *cluster, health);
   check_alarms(*cluster, alarms, health);
   for (const Seat& seat : cluster->seats()) health.members.push_back(examine(facts, *cluster, seat, alarms));
   // The shorter first, so that etcd-9 comes before etcd-10.

@@ -18,8 +18,7 @@ constexpr Duration time_for_dns = 40s;  // cluster DNS caches for 30 s
 
 bool ticket_is_for(const Facts& facts, const Cluster& cluster, const Seat& seat) {
   const auto& ticket = facts.disk.ticket;
-  return ticket && ticket->cluster_id == cluster.id &&
-         std::ranges::find(ticket->seats, seat.id, &Seat::id) != ticket->seats.end();
+  return ticket && ticket->cluster_id == cluster.id && seat_with_id(ticket->seats, seat.id) != nullptr;
 }
 
 const Seat* our_seat(const Facts& facts, const Cluster& cluster) {
@@ -92,8 +91,9 @@ std::optional<Step> wait_for_names(const Facts& facts, const Cluster& cluster) {
 bool is_before_3_4(Version version) { return version.known() && version < Version{3, 4, 0}; }
 
 Step start(const Facts& facts, const Cluster& cluster, const Seat& seat, std::string reason) {
-  if (auto wait = is_before_3_4(facts.version) ? wait_for_names(facts, cluster) : std::nullopt) return *wait;
-  if (auto wait = wait_for_peers_to_agree(facts, cluster)) return *wait;
+  auto wait = is_before_3_4(facts.version) ? wait_for_names(facts, cluster) : std::nullopt;
+  if (!wait) wait = wait_for_peers_to_agree(facts, cluster);
+  if (wait) return cluster.has_leader ? *wait : wait_because(wait->reason + "; also, " + no_quorum(cluster));
   return {.action = Action::start_joiner,
           .reason = std::move(reason),
           .member = seat.id,
@@ -111,7 +111,7 @@ std::optional<Step> wait_for_our_turn(const Facts& facts, const Cluster& cluster
   }
   for (const Member& member : facts.wanted) {
     if (member.name == facts.self.name || beacon_of(facts, member) == nullptr) continue;
-    const bool seatless = std::ranges::none_of(cluster.seats(), [&](const Seat& s) { return s.belongs_to(member); });
+    const bool seatless = !has_seat(cluster.seats(), member);
     const bool ahead = std::pair(seatless, member.ordinal) < std::pair(ours == nullptr, facts.self.ordinal);
     if (ahead && !facts.lasted({peer_joining, member.ordinal}, time_to_take_a_turn)) {
       return wait_because(fmt::format("{} joins first; our turn comes next", member.name));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/describe.h"
 #include "core/reconciling.h"
 
 namespace entrypoint {
@@ -91,7 +92,7 @@ Step decide_removal(const Facts& facts, const Cluster& cluster, const Seat& seat
 
 Step decide_leaving(const Facts& facts) {
   if (facts.sizing == Sizing::unanswered && !facts.lasted({Condition::Kind::size_unanswered}, time_to_learn_the_size)) {
-    return wait_because(fmt::format("the wanted size is unknown ({})", facts.size_problem));
+    return wait_because(unknown_size(facts));
   }
   if (facts.sizing == Sizing::known && facts.wanted.empty()) return done_because("a scale to zero keeps every seat");
   const auto clusters = find_clusters(facts);

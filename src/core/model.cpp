@@ -25,4 +25,13 @@ std::string Version::text() const { return fmt::format("{}.{}.{}", major, minor,
 
 bool Seat::has_peer_url(std::string_view url) const { return std::ranges::find(peer_urls, url) != peer_urls.end(); }
 
+const Seat* seat_with_id(const std::vector<Seat>& seats, Id id) {
+  const auto found = std::ranges::find(seats, id, &Seat::id);
+  return found == seats.end() ? nullptr : &*found;
+}
+
+bool has_seat(const std::vector<Seat>& seats, const Member& member) {
+  return std::ranges::any_of(seats, [&](const Seat& seat) { return seat.belongs_to(member); });
+}
+
 }  // namespace entrypoint

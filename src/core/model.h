@@ -67,6 +67,10 @@ struct Seat {
   bool operator==(const Seat&) const = default;
 };
 
+// Null if there is none.
+const Seat* seat_with_id(const std::vector<Seat>& seats, Id id);
+bool has_seat(const std::vector<Seat>& seats, const Member& member);
+
 // A blank disk's proof that a seat is its own and has never voted.
 struct Ticket {
   Id cluster_id = 0;

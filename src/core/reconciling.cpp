@@ -59,7 +59,7 @@ bool is_unwanted(const Facts& facts, const Seat& seat) {
 }
 
 bool is_calm(const Facts& facts) {
-  if (decide_readiness(facts).action != Action::done) return false;
+  if (facts.disk.request == Request::recover || decide_readiness(facts).action != Action::done) return false;
   const auto clusters = find_clusters(facts);
   const Cluster& cluster = *cluster_with_id(clusters, facts.disk.cluster_id);
   return std::ranges::all_of(cluster.seats(), [&](const Seat& seat) {
@@ -87,6 +87,10 @@ Step decide_reconcile(const Facts& facts, SizeFrom size_from) {
   const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
   if (cluster == nullptr) return wait_because("no member of our cluster answers");
   if (!cluster->has_leader) return wait_because(no_quorum(*cluster));
+  // Where `recover` could not stop etcd, its request would lie in wait for the next time that all pods start at once.
+  if (facts.disk.request == Request::recover && cluster->serves(facts.disk.member_id)) {
+    return {.action = Action::drop_request, .reason = "`recover` was asked for, but this member has a leader again"};
+  }
   if (const Peer* own = own_etcd(facts); own != nullptr && own->leader == 0 && !own->error.empty()) {
     return wait_because(fmt::format("etcd does not tell who leads ({})", own->error));
   }
@@ -107,7 +111,7 @@ Step decide_reconcile(const Facts& facts, SizeFrom size_from) {
   }
   if (obstacle) return *obstacle;
   if (facts.sizing == Sizing::unanswered) {
-    return wait_because(fmt::format("the wanted size is unknown ({})", facts.size_problem));
+    return wait_because(unknown_size(facts));
   }
   return done_because("there is no seat to remove and no learner to promote");
 }

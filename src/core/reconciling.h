@@ -23,7 +23,7 @@ bool is_calm(const Facts& facts);
 bool we_lead(const Facts& facts);
 
 // On the leader: remove a seat that is unwanted or has never started, dead ones first, or else promote a learner.
-// Touches no seat of another Service. Refuses beside a second cluster.
+// Touches no seat of another Service. Refuses beside a second cluster. On any member, drops a needless `recover`.
 Step decide_reconcile(const Facts& facts, SizeFrom size_from);
 
 }  // namespace entrypoint

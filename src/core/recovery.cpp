@@ -32,17 +32,15 @@ std::uint64_t log_length(const Cluster& cluster, Id member) {
 // As our own etcd lists it, if that answers: what it has not applied, a recovery may not replay.
 const Seat* own_seat(const Facts& facts, const Cluster& cluster) {
   const Peer* own = own_etcd(facts);
-  const auto& seats = own == nullptr ? cluster.seats() : own->seats;
-  const auto seat = std::ranges::find(seats, facts.disk.member_id, &Seat::id);
-  return seat == seats.end() ? nullptr : &*seat;
+  return seat_with_id(own == nullptr ? cluster.seats() : own->seats, facts.disk.member_id);
 }
 
 // Wanted members that have no seat in the list, and may hold data that the list knows nothing of.
 void note_unlisted(const Facts& facts, const std::vector<Seat>& seats, std::vector<std::string>& doubts) {
   for (const Member& member : facts.wanted) {
-    const bool listed = std::ranges::any_of(seats, [&](const Seat& seat) { return seat.belongs_to(member); });
     const Peer* peer = peer_named(facts, member);
-    if (!listed && member.name != facts.self.name && peer != nullptr && beacon_of(facts, member) == nullptr) {
+    if (!has_seat(seats, member) && member.name != facts.self.name && peer != nullptr &&
+        beacon_of(facts, member) == nullptr) {
       doubts.push_back(describe(*peer));
     }
   }
@@ -116,10 +114,11 @@ Step decide_recovery(const Facts& facts, bool operators_word) {
 
 Step decide_empty_recovery(const Facts& facts) {
   if (!facts.disk.blank()) return refuse_because("this disk is not blank; to keep its data, leave --empty out");
+  if (facts.sizing == Sizing::unanswered) return refuse_because(unknown_size(facts));
   if (facts.past_wanted_size()) return refuse_because("this pod is past the wanted size");
   for (const Peer& peer : facts.peers) {
     if (peer.source == Source::endpoint) return refuse_because("with endpoints set, no cluster is founded");
-    if (concerns_us(facts, peer) || (peer.presence == Presence::etcd && peer.seats.empty())) {
+    if (concerns_us(facts, peer) || peer.unsynced()) {
       return refuse_because(describe(peer) + "; recover there");
     }
   }
@@ -143,9 +142,13 @@ bool is_sole_survivor(const Facts& facts) {
   const auto is_silent_learner = [&](const Seat& seat) {
     return seat.learner && !proves_blank(facts, seat) && !seat_is(facts, seat, Presence::etcd);
   };
-  return std::ranges::any_of(own->seats, is_other_voter) && std::ranges::none_of(own->seats, may_have_data) &&
-         std::ranges::none_of(own->seats, is_silent_learner) && std::ranges::none_of(facts.peers, is_other_etcd) &&
-         decide_recovery(facts, false).action == Action::done;
+  // It comes by itself, as the second of two voters; and a recovery could cross its start.
+  const auto is_awaited = [&](const Seat& seat) {
+    return is_other_voter(seat) && !seat.started() && std::ranges::count_if(own->seats, is_other_voter) == 1;
+  };
+  return std::ranges::any_of(own->seats, is_other_voter) && std::ranges::none_of(own->seats, is_awaited) &&
+         std::ranges::none_of(own->seats, may_have_data) && std::ranges::none_of(own->seats, is_silent_learner) &&
+         std::ranges::none_of(facts.peers, is_other_etcd) && decide_recovery(facts, false).action == Action::done;
 }
 
 bool may_recover_unasked(const Facts& facts) { return facts.lasted({Condition::Kind::sole_survivor}, time_to_be_sure); }

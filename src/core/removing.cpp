@@ -62,9 +62,8 @@ Step decide_remove(const Facts& facts, const std::string& name, Id& target) {
   const auto clusters = find_clusters(facts);
   const Cluster* cluster = cluster_at_hand(facts, clusters);
   if (cluster == nullptr) return wait_because(nobody_answers(facts));
-  if (cluster->id != facts.disk.cluster_id && clusters.size() > 1 && clusters[1].has_leader) {
-    return refuse_because(fmt::format("two clusters have a leader here, {} and {}; choose one with a single --endpoint",
-                                      hex(clusters[0].id), hex(clusters[1].id)));
+  if (const auto two = two_leaders(clusters); !two.empty() && cluster->id != facts.disk.cluster_id) {
+    return refuse_because(two + "; choose one with a single --endpoint");
   }
   // Without a leader, no list is sure to be current.
   if (!cluster->has_leader) return wait_because(no_quorum(*cluster));

@@ -29,6 +29,11 @@ Step decide_promotion(const Facts& facts) {
 
   const Seat* seat = cluster->seat(us);
   if (seat == nullptr || !seat->started()) return wait_because("etcd has not reached the leader yet");
+  // etcd would also promote a learner that was in sync before a restart, and cannot reach the leader now.
+  const bool needed = cluster->serving_voters_without(us) < quorum_of(cluster->voters() + 1);
+  if (seat->learner && needed && !cluster->serves(us)) {
+    return wait_because("the quorum would need this member, whose etcd does not show a leader yet");
+  }
   // In this order, since etcd corrupts a learner whose URL is updated.
   if (seat->learner) return cluster->call({.action = Action::promote, .reason = "it runs", .member = us});
   if (!seat->has_peer_url(facts.self.peer_url)) {
@@ -44,6 +49,7 @@ Step decide_promotion(const Facts& facts) {
 }
 
 Step decide_readiness(const Facts& facts) {
+  if (facts.disk.content == Content::unreadable) return wait_because("the WAL cannot be read: " + facts.disk.problem);
   if (!facts.disk.has_data()) return wait_because("this member has not joined a cluster; its log says why");
   const auto clusters = find_clusters(facts);
   if (const Cluster* rival = rival_cluster(facts, clusters)) {
@@ -52,8 +58,8 @@ Step decide_readiness(const Facts& facts) {
   }
   const Peer* own = own_etcd(facts);
   if (own == nullptr) return wait_for_own_etcd(facts);
-  const auto seat = std::ranges::find(own->seats, facts.disk.member_id, &Seat::id);
-  if (seat == own->seats.end() || !seat->started()) return wait_because("etcd has not caught up with a leader yet");
+  const Seat* seat = seat_with_id(own->seats, facts.disk.member_id);
+  if (seat == nullptr || !seat->started()) return wait_because("etcd has not caught up with a leader yet");
   if (seat->learner) return wait_because("this member is still a learner");
   if (!seat->has_peer_url(facts.self.peer_url))
     return wait_because("this member is still listed under its old peer URL");

@@ -8,12 +8,10 @@
 namespace entrypoint {
 namespace {
 
-bool is_absent(const Peer& peer) { return peer.presence != Presence::silent && peer.presence != Presence::etcd; }
-
 std::vector<Condition> conditions_in(const Facts& facts) {
   using enum Condition::Kind;
   std::vector<Condition> conditions;
-  if (std::ranges::all_of(facts.peers, is_absent)) conditions.push_back({nobody_there});
+  if (std::ranges::all_of(facts.peers, &Peer::surely_absent)) conditions.push_back({nobody_there});
   if (facts.sizing == Sizing::unanswered) conditions.push_back({size_unanswered});
   if (is_sole_survivor(facts)) conditions.push_back({sole_survivor});
   if (facts.disk.request == Request::found_alone && facts.disk.ticket && facts.disk.ticket->seats.size() == 1) {

@@ -30,9 +30,7 @@ class Api {
   // GETs. No secret goes to a peer port, so there the certificate's issuer is checked but not its name.
   HttpRequest peer_request(const std::string& peer_url, const std::string& path) const;
   HttpRequest client_request(const std::string& client_url, const std::string& path, bool anonymous = false) const;
-  // With the token of an earlier call, if there is one.
-  HttpRequest v3_request(const Contact& contact, const Call& call) const;
-  // Likewise, but for gRPC itself; the caller asks for HTTP/2 and gives the body.
+  // With the token of an earlier call, if there is one. The caller asks for HTTP/2 and gives the body.
   HttpRequest grpc_request(const Contact& contact, const std::string& method) const;
 
   // If etcd wants a login, logs in and calls again. A refused login is the reply.
@@ -44,11 +42,12 @@ class Api {
   // For add_learner and add_voter.
   Ticket add_member(const Step& step, const Member& self);
   // For remove, promote, update_url and hand_over.
-  void change_member(const Step& step, const Member& self = {});
+  void change_member(const Step& step, const Member& self);
 
  private:
   bool may_send_secrets(const Contact& contact, const Call& call) const;
   void log_in(Batch& batch, const Contact& contact, const Then& then);
+  HttpRequest v3_request(const Contact& contact, const Call& call) const;
   HttpRequest v2_request(const Contact& contact, const char* method, const std::string& path, std::string body) const;
 
   TlsSettings tls_;

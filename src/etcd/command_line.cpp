@@ -6,6 +6,7 @@
 
 #include "net/address.h"
 #include "os/errors.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {
@@ -34,9 +35,8 @@ void note_flags(const std::vector<std::string>& arguments, std::map<std::string,
 
 // "ETCD_DATA_DIR" gives "etcd-data-dir".
 std::string dashed(std::string_view variable) {
-  std::string name(variable);
-  std::ranges::transform(name, name.begin(),
-                         [](unsigned char letter) { return letter == '_' ? '-' : std::tolower(letter); });
+  std::string name = lower_case(std::string(variable));
+  std::ranges::replace(name, '_', '-');
   return name;
 }
 
@@ -52,6 +52,15 @@ std::string choose_listen_address(const Settings& settings, const Identity& self
   if (!chosen.empty()) return chosen == "0.0.0.0" || chosen == "::" ? "" : chosen;
   if (self.host == "localhost") return "127.0.0.1";
   return is_loopback(self.host) || std::ranges::find(addresses, self.host) != addresses.end() ? self.host : "";
+}
+
+// `name=url,…`
+std::string initial_cluster(const std::vector<Seat>& seats) {
+  std::vector<std::string> entries;
+  for (const Seat& seat : seats) {
+    for (const std::string& url : seat.peer_urls) entries.push_back(seat.name + "=" + url);
+  }
+  return fmt::to_string(fmt::join(entries, ","));
 }
 
 }  // namespace
@@ -104,7 +113,9 @@ void CommandLine::add_urls(const Settings& settings, const Identity& self, const
   const std::string address = listen_address_.empty() ? "0.0.0.0" : listen_address_;  // in Go, IPv6 too
   std::vector<std::string> client_urls{make_url(tls, address, self.client_port)};
   // Members that share loopback would all want the plain port.
-  if (tls && !settings.tls.client_cert_auth && !is_loopback(address)) {
+  // A host that has no address yet keeps the wildcard instead, or no client would ever reach it.
+  const bool has_address = !listen_address_.empty() || !std::ranges::all_of(addresses, is_loopback);
+  if (tls && !settings.tls.client_cert_auth && !is_loopback(address) && has_address) {
     if (listen_address_.empty()) {  // the wildcard would take 127.0.0.1 too
       client_urls.clear();
       for (const std::string& own : addresses) {
@@ -113,7 +124,7 @@ void CommandLine::add_urls(const Settings& settings, const Identity& self, const
     }
     client_urls.push_back(make_url(false, "127.0.0.1", self.client_port));
   }
-  add("listen-client-urls", fmt::format("{}", fmt::join(client_urls, ",")));
+  add("listen-client-urls", fmt::to_string(fmt::join(client_urls, ",")));
   add("listen-peer-urls", make_url(tls, address, self.server_port));
   add("advertise-client-urls", self_.client_url);
   add("initial-advertise-peer-urls", self_.peer_url);
@@ -169,14 +180,6 @@ Program CommandLine::program(const std::string& binary, const Step& step) const 
   for (const auto& [flag, value] : flags) program.arguments.push_back(fmt::format("--{}={}", flag, value));
   program.arguments.insert(program.arguments.end(), user_arguments_.begin(), user_arguments_.end());
   return program;
-}
-
-std::string initial_cluster(const std::vector<Seat>& seats) {
-  std::vector<std::string> entries;
-  for (const Seat& seat : seats) {
-    for (const std::string& url : seat.peer_urls) entries.push_back(seat.name + "=" + url);
-  }
-  return fmt::format("{}", fmt::join(entries, ","));
 }
 
 }  // namespace entrypoint

@@ -44,7 +44,4 @@ class CommandLine {
   std::string listen_address_;
 };
 
-// `name=url,…` for founders, whose names etcd records.
-std::string initial_cluster(const std::vector<Seat>& seats);
-
 }  // namespace entrypoint

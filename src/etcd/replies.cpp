@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "etcd/json.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {
@@ -154,21 +155,6 @@ std::string parse_error(long status, std::string_view body) {
   });
   const std::string line = printable(text.value_or(std::string(body.substr(0, body.find('\n')))));
   return line.empty() ? fmt::format("HTTP status {}", status) : line;
-}
-
-std::string last_words(std::string_view output) {
-  output = output.substr(0, output.find_last_not_of('\n') + 1);
-  const std::size_t panic = output.find("panic: ");
-  output.remove_prefix(panic == std::string_view::npos ? output.rfind('\n') + 1 : panic);
-  return printable(output.substr(0, output.find('\n')));
-}
-
-std::string printable(std::string_view text) {
-  constexpr std::size_t longest = 300;
-  std::string line(text.substr(0, longest));
-  std::ranges::replace_if(
-      line, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return line;
 }
 
 }  // namespace entrypoint

@@ -56,10 +56,4 @@ std::optional<std::string> parse_token(std::string_view body);
 // The text of a refusal in any of etcd's shapes, as one short line.
 std::string parse_error(long status, std::string_view body);
 
-// Why a Go program ended, from its output: its panic, or else its last line.
-std::string last_words(std::string_view output);
-
-// Text from outside, made fit for one line of a log.
-std::string printable(std::string_view text);
-
 }  // namespace entrypoint

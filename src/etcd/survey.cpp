@@ -124,8 +124,7 @@ class Survey {
     if (!concerns_us(facts_, peer) && !listed_by_its_cluster(peer)) return;
 
     const bool ours = peer.cluster_id == facts_.disk.cluster_id;
-    if (ours && std::ranges::find(peer.seats, facts_.disk.member_id, &Seat::id) == peer.seats.end())
-      ask_for_tombstone(index);
+    if (ours && seat_with_id(peer.seats, facts_.disk.member_id) == nullptr) ask_for_tombstone(index);
     if (!ours || look_.depth == Depth::leaders) {
       batch_.send(api_.peer_request(peer.url, "/version"), then(&Survey::on_peer_version, index));
     } else if (look_.depth == Depth::own_health && peer.name == facts_.self.name) {

@@ -19,7 +19,7 @@ struct Look {
   // Where this holds, the look ends `grace` later without the answers that are still out.
   std::function<bool(const Facts&)> enough;
   Duration grace{50};
-  bool peek_first = false;  // ask for no pod's address before DNS has its name; see peek_at()
+  bool peek_first = false;    // ask for no pod's address before DNS has its name; see peek_at()
   bool client_ports = false;  // also ask the client URLs in an endpoint's list, for want of peer ports
 };
 

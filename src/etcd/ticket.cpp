@@ -10,6 +10,7 @@
 
 #include "etcd/json.h"
 #include "etcd/replies.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {

@@ -71,8 +71,8 @@ Disk Volume::read_content() const {
     return {.content = leftovers ? Content::leftovers : Content::nothing};
   }
   std::ifstream file(oldest, std::ios::binary);
-  Disk disk = file ? read_wal_head(file, oldest.filename() == first_wal_file)
-                   : Disk{.content = Content::unreadable, .problem = std::generic_category().message(errno)};
+  if (!file) checked(-1, oldest.string());
+  Disk disk = read_wal_head(file, oldest.filename() == first_wal_file);
   if (disk.content == Content::unreadable) disk.problem = oldest.string() + ": " + disk.problem;
   return disk;
 }
@@ -87,12 +87,15 @@ Request Volume::read_request() const {
 Disk Volume::read() const {
   Disk disk;
   try {
+    const Request request = disk.request = read_request();  // first, since `rejoin` is for what cannot be read
     disk = read_content();
-    disk.request = read_request();
+    disk.request = request;
     if (const std::string text = read_own_file(beside_wal(".ticket")); !text.empty()) disk.ticket = parse_ticket(text);
   } catch (const std::runtime_error& error) {
     disk.content = Content::unreadable;
     disk.problem = error.what();
+    const auto* cause = dynamic_cast<const std::system_error*>(&error);
+    disk.denied = cause != nullptr && cause->code() == std::errc::permission_denied;
   }
   return disk;
 }
@@ -124,6 +127,7 @@ void Volume::spend_ticket() const {
 }
 
 void Volume::store_request(Request request) const {
+  const AsOwnerOf run(nearest_existing(data_dir_ / lock_file));  // or `run` could not read what `sudo` leaves it
   if (request != Request::found_alone) {
     make_directories(wal_dir_);
     return write_durably(wal_dir_ / request_file, request == Request::rejoin ? "rejoin" : "recover");

@@ -86,7 +86,8 @@ void Batch::send(HttpRequest request, std::function<void(const HttpReply&)> then
   state_->start({std::make_unique<Transfer>(std::move(request)), std::move(then)});
 }
 
-void Batch::resolve(Lookup (*ask)(const std::string&), const std::string& name, std::function<void(const Lookup&)> then) {
+void Batch::resolve(Lookup (*ask)(const std::string&), const std::string& name,
+                    std::function<void(const Lookup&)> then) {
   std::promise<Lookup> promise;
   state_->resolving.push_back({promise.get_future(), std::move(then)});
   std::thread([ask, name, promise = std::move(promise), doorbell = state_->doorbell]() mutable {

@@ -47,7 +47,9 @@ struct HttpReply {
 };
 
 inline HttpReply unanswered() { return {.failure = HttpReply::Failure::other, .error = "no answer in time"}; }
-inline HttpReply unresolved() { return {.failure = HttpReply::Failure::unresolved, .error = "the name does not resolve"}; }
+inline HttpReply unresolved() {
+  return {.failure = HttpReply::Failure::unresolved, .error = "the name does not resolve"};
+}
 
 // Callbacks run inside run(), on its thread, and may add to the batch. They are not called for what is unanswered
 // at its end. Nothing is cached from one batch to the next, since pods change their addresses.

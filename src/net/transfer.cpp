@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <stdexcept>
+
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {
@@ -26,7 +27,7 @@ Transfer::Transfer(HttpRequest request, bool under_alias) : request_(std::move(r
   curl_easy_setopt(handle(), CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle(), CURLOPT_QUICK_EXIT, 1L);  // or a stuck resolver outlasts the deadline
   curl_easy_setopt(handle(), CURLOPT_ERRORBUFFER, error_.data());
-  curl_easy_setopt(handle(), CURLOPT_HEADERFUNCTION, take_header);
+  curl_easy_setopt(handle(), CURLOPT_HEADERFUNCTION, count_bytes);
   curl_easy_setopt(handle(), CURLOPT_HEADERDATA, this);
   curl_easy_setopt(handle(), CURLOPT_WRITEFUNCTION, take_body);
   curl_easy_setopt(handle(), CURLOPT_WRITEDATA, this);
@@ -72,6 +73,10 @@ HttpReply Transfer::finish(CURLcode result) {
   using enum HttpReply::Failure;
   if (result == CURLE_OK) {
     curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &reply_.status);
+    for (curl_header* header = nullptr;
+         (header = curl_easy_nextheader(handle(), CURLH_HEADER | CURLH_TRAILER, -1, header)) != nullptr;) {
+      reply_.headers[lower_case(header->name)] = header->value;
+    }
     return std::move(reply_);
   }
   if (received_ > reply_limit) {
@@ -88,21 +93,13 @@ HttpReply Transfer::finish(CURLcode result) {
   return {.failure = other, .error = detailed ? error_.data() : curl_easy_strerror(result)};
 }
 
-std::size_t Transfer::take_header(char* bytes, std::size_t /*size*/, std::size_t count, Transfer* transfer) {
-  const std::string_view line(bytes, count);
-  if (const auto colon = line.find(':'); colon != std::string_view::npos) {
-    std::string name(line.substr(0, colon));
-    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    std::string value(line.substr(colon + 1));
-    value.erase(value.find_last_not_of(" \r\n") + 1).erase(0, value.find_first_not_of(' '));
-    transfer->reply_.headers[name] = std::move(value);
-  }
+std::size_t Transfer::count_bytes(char* /*bytes*/, std::size_t /*size*/, std::size_t count, Transfer* transfer) {
   return (transfer->received_ += count) > reply_limit ? 0 : count;
 }
 
-std::size_t Transfer::take_body(char* bytes, std::size_t /*size*/, std::size_t count, Transfer* transfer) {
+std::size_t Transfer::take_body(char* bytes, std::size_t size, std::size_t count, Transfer* transfer) {
   transfer->reply_.body.append(bytes, count);
-  return (transfer->received_ += count) > reply_limit ? 0 : count;
+  return count_bytes(bytes, size, count, transfer);
 }
 
 }  // namespace entrypoint

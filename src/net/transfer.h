@@ -28,7 +28,7 @@ class Transfer {
   using List = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
   void set_tls();
   void connect_under_alias();
-  static std::size_t take_header(char* bytes, std::size_t size, std::size_t count, Transfer* transfer);
+  static std::size_t count_bytes(char* bytes, std::size_t size, std::size_t count, Transfer* transfer);
   static std::size_t take_body(char* bytes, std::size_t size, std::size_t count, Transfer* transfer);
 
   HttpRequest request_;

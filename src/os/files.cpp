@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,7 +13,7 @@
 namespace entrypoint {
 namespace {
 
-constexpr std::size_t secret_limit = 65536;
+constexpr std::size_t secret_limit = 4 << 20;  // AWS's files can list thousands of profiles
 
 void sync_parent(const Path& path) { sync_to_disk(std::filesystem::absolute(path).parent_path()); }
 
@@ -30,16 +31,20 @@ Path nearest_existing(const Path& path) {
   return nearest;
 }
 
-std::string size_text(std::uint64_t bytes) {
-  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
-  auto size = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
-  return fmt::format("{:.{}f} {}", size, unit == 0 ? 0 : 1, units.at(unit));
-}
-
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
+}
+
+AsOwnerOf::AsOwnerOf(const Path& path) {
+  struct stat status = {};
+  checked(::stat(path.c_str(), &status), "cannot read " + path.string());
+  ::setfsgid(status.st_gid);
+  ::setfsuid(status.st_uid);
+}
+
+AsOwnerOf::~AsOwnerOf() {
+  ::setfsuid(::geteuid());
+  ::setfsgid(::getegid());
 }
 
 Descriptor open_file(const Path& path, int flags) {
@@ -113,12 +118,13 @@ void require_room(const Path& directory, std::uint64_t bytes, const std::string&
                                        (bytes + mebibyte - 1) / mebibyte, place.string()));
 }
 
-std::uintmax_t size_of(const Path& directory) {
-  std::uintmax_t size = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory)) {
-    if (entry.is_regular_file()) size += entry.file_size();
-  }
-  return size;
+std::uint64_t size_of(const Path& path) {
+  const auto type = std::filesystem::symlink_status(path).type();
+  if (type == std::filesystem::file_type::regular) return std::filesystem::file_size(path);
+  std::uint64_t bytes = 0;
+  if (type != std::filesystem::file_type::directory) return bytes;
+  for (const auto& entry : std::filesystem::directory_iterator(path)) bytes += size_of(entry);
+  return bytes;
 }
 
 void sync_to_disk(const Path& path) {

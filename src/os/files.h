@@ -16,9 +16,6 @@ Path without_final_slash(const Path& path);
 // The path itself if it exists, else the nearest directory above it that does.
 Path nearest_existing(const Path& path);
 
-// "1.5 MiB"
-std::string size_text(std::uint64_t bytes);
-
 // Owns a file descriptor; a negative one is none.
 class Descriptor {
  public:
@@ -35,6 +32,15 @@ class Descriptor {
 
  private:
   int number_;
+};
+
+// While it lives, root's thread uses files as the owner of this path would. For other users it does nothing.
+class AsOwnerOf {
+ public:
+  explicit AsOwnerOf(const Path& path);
+  AsOwnerOf(const AsOwnerOf&) = delete;
+  AsOwnerOf& operator=(const AsOwnerOf&) = delete;
+  ~AsOwnerOf();
 };
 
 // With open(2)'s flags. A new file is private to its owner.
@@ -61,8 +67,8 @@ void remove_durably(const Path& path);
 void make_directories(const Path& path);
 // Throws, naming `what` needs it, unless so many bytes are free where this directory is or would be made.
 void require_room(const Path& directory, std::uint64_t bytes, const std::string& what);
-// The bytes in all files under a directory.
-std::uintmax_t size_of(const Path& directory);
+// The bytes in a file, or in all files under a directory. A link counts for nothing, unless the path ends in a slash.
+std::uint64_t size_of(const Path& path);
 // A file's content, or a directory's entries.
 void sync_to_disk(const Path& path);
 

@@ -164,7 +164,7 @@ std::string quoted_command(const std::vector<std::string>& arguments) {
     const bool plain = !argument.empty() && argument.find_first_of(" \t\r\n'\"\\$`;&|<>()*?!#~{}") == std::string::npos;
     words.push_back(plain ? argument : "'" + word + "'");
   }
-  return fmt::format("{}", fmt::join(words, " "));
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 std::string random_word() {

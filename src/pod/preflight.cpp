@@ -6,6 +6,7 @@
 #include "etcd/replies.h"
 #include "net/certificates.h"
 #include "os/errors.h"
+#include "os/text.h"
 
 namespace entrypoint {
 
@@ -38,19 +39,12 @@ Path find_etcd(const Settings& settings) {
 
 void check_files(const Pod& pod) {
   const Settings& settings = pod.settings();
-  const auto check = [&](const char* key, const std::string& file) {
+  const auto check = [&](const std::string& key, const std::string& file) {
     if (file.empty() || (::access(file.c_str(), R_OK) == 0 && !std::filesystem::is_directory(file))) return;
     settings.reject(key, fmt::format("expected a readable file at {}", file));
   };
-  if (const TlsSettings& tls = settings.tls; tls.enabled) {
-    check("etcd.tls.cert", tls.cert);
-    check("etcd.tls.key", tls.key);
-    check("etcd.tls.ca", tls.ca);
-    check("etcd.tls.peer_cert", tls.peer_cert);
-    check("etcd.tls.peer_key", tls.peer_key);
-    check("etcd.tls.peer_ca", tls.peer_ca);
-    check("etcd.tls.client_cert", tls.client_cert);
-    check("etcd.tls.client_key", tls.client_key);
+  if (settings.tls.enabled) {
+    for (const auto& [key, file] : settings.tls.files()) check("etcd." + key, file);
   }
   check("etcd.auth.password_file", settings.auth.password_file);
   if (const std::string problem = pod.volume().write_problem(); !problem.empty()) {

@@ -5,8 +5,8 @@
 
 #include <csignal>
 
-#include "etcd/replies.h"
 #include "net/responder.h"
+#include "os/text.h"
 #include "pod/restore_tool.h"
 
 namespace entrypoint {
@@ -57,7 +57,7 @@ Path replay(const Pod& pod, const Path& etcd) {
 }  // namespace
 
 void require_room_to_recover(const Volume& volume) {
-  const std::uintmax_t needed = 2 * size_of(volume.snap_dir()) + size_of(volume.wal_dir()) + 2 * wal_file_size;
+  const std::uint64_t needed = 2 * size_of(volume.snap_dir() / "") + size_of(volume.wal_dir() / "") + 2 * wal_file_size;
   require_room(volume.data_dir(), needed, "a recovery");
 }
 

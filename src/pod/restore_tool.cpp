@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "etcd/replies.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {

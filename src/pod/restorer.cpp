@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "etcd/snapshot.h"
+#include "os/text.h"
 #include "pod/restore_tool.h"
 #include "store/catalog.h"
 

@@ -79,16 +79,9 @@ struct Mount {
 std::map<Path, Mount> mounts_of(const Options& options, const Settings& settings, const Path& data_dir,
                                 const std::string& wal_dir) {
   std::map<Path, Mount> mounts;
-  const TlsSettings& tls = settings.tls;
-  for (const auto& [key, file] : {std::pair("tls.cert", tls.cert),
-                                  {"tls.key", tls.key},
-                                  {"tls.ca", tls.ca},
-                                  {"tls.peer_cert", tls.peer_cert},
-                                  {"tls.peer_key", tls.peer_key},
-                                  {"tls.peer_ca", tls.peer_ca},
-                                  {"tls.client_cert", tls.client_cert},
-                                  {"tls.client_key", tls.client_key},
-                                  {"auth.password_file", settings.auth.password_file}}) {
+  auto files = settings.tls.files();
+  files.emplace_back("auth.password_file", settings.auth.password_file);
+  for (const auto& [key, file] : files) {
     if (file.empty()) continue;
     // The directory, so that the pod sees a renewed file; but not one like /etc, which would hide the image's.
     const Path path = absolute_path(settings, key, file);
@@ -109,15 +102,15 @@ std::map<Path, Mount> mounts_of(const Options& options, const Settings& settings
 }
 
 // Keys that are not ours stay behind, since the API server shows a static pod to its readers.
-std::string settings_of_pod(const json& merged, const Settings& settings) {
-  json etcd = merged.at("etcd");
-  etcd.erase("static_pod");
-  for (const auto& [section, key] : settings.ignored_keys) {
-    if (section == "etcd") etcd.erase(key);
-    for (const char* inner : {"tls", "auth", "restore", "recovery"}) {
-      if (section == std::string("etcd.") + inner) etcd[inner].erase(key);
-    }
+std::string settings_of_pod(json merged, const Settings& settings) {
+  for (auto [section, key] : settings.ignored_keys) {  // "etcd.members[1]" is at /etcd/members/1
+    std::erase(section, ']');
+    std::ranges::replace_if(
+        section, [](char letter) { return letter == '.' || letter == '['; }, '/');
+    merged.at(json::json_pointer("/" + section)).erase(key);
   }
+  json& etcd = merged.at("etcd");
+  etcd.erase("static_pod");
   if (!settings.binary.empty()) etcd["binary"] = settings.binary;
   if (!settings.endpoints.empty()) etcd["endpoints"] = settings.endpoints;
   std::string text = json{{"etcd", etcd}}.dump();

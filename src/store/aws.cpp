@@ -6,9 +6,9 @@
 #include <map>
 #include <sstream>
 
-#include "config/section.h"
 #include "os/errors.h"
 #include "os/files.h"
+#include "os/text.h"
 
 namespace entrypoint {
 namespace {
@@ -31,7 +31,7 @@ void read_profile(const Path& file, const std::string& name, Profile& profile) t
       const std::string heading = trimmed(line.substr(1, line.find(']') - 1));
       inside = heading == name || heading == "profile " + name;
     } else if (const std::size_t equals = line.find('='); inside && equals != std::string::npos) {
-      profile[trimmed(line.substr(0, equals))] = trimmed(line.substr(equals + 1));
+      profile[lower_case(trimmed(line.substr(0, equals)))] = trimmed(line.substr(equals + 1));
     }
   }
 } catch (const std::runtime_error& error) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cinttypes>
 
-#include "etcd/replies.h"
+#include "os/text.h"
 
 namespace entrypoint {
 

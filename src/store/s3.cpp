@@ -7,9 +7,9 @@
 #include <future>
 #include <thread>
 
-#include "etcd/replies.h"
 #include "net/stream.h"
 #include "os/process.h"
+#include "os/text.h"
 #include "store/aws.h"
 #include "store/catalog.h"
 

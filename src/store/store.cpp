@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "config/section.h"
+#include "os/text.h"
 #include "store/aws.h"
 
 namespace entrypoint {

@@ -59,7 +59,8 @@ def test_a_join_passes_a_candidate_that_hangs(loopback):
 
 
 def test_a_lost_disk_beside_a_frozen_voter(loopback):
-    cluster = loopback(5).up()
+    # The thawed voter may give the joining etcd its old list, with the removed ID, so that it must start again.
+    cluster = loopback(5, restart=True).up()
     writer = cluster.writer()
     cluster[0].freeze()
     cluster[4].recreate(lose_disk=True)

@@ -88,6 +88,16 @@ def test_promotes_a_learner_that_was_left_behind(loopback, line):
     cluster.wait_whole()
 
 
+def test_drops_a_request_to_recover_that_has_outlived_its_cause(loopback):
+    cluster = loopback(1).up()
+    request = cluster[0].data_dir / "member/wal/entrypoint.request"
+    request.write_text("recover")
+    assert "waits for this pod's next start" in cluster[0].run("status").stdout
+    result = cluster[0].run("reconcile", "--once")
+    assert result.returncode == 0 and "has a leader again" in result.stderr, result
+    assert not request.exists()
+
+
 def test_says_loudly_that_a_second_cluster_answers(loopback):
     cluster = loopback(2)
     ids = [cluster.up_bare([member]).wait_whole([member]) for member in cluster]

@@ -163,6 +163,7 @@ void act(World& world, Pod& pod, Command command) {
       process.stage = Process::Stage::sleeping;
       if (world.changed >= process.look.began || process.look.slow) world.timer(pod, command) = world.now + second;
       if (process.step.action == Action::recover) submit_request(world, pod, Request::recover, false);
+      if (process.step.action == Action::drop_request) pod.volume.disk.request = Request::none;
       return;
     case by_hand:
       return conclude_by_hand(world, pod, process);

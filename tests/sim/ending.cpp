@@ -100,13 +100,18 @@ bool a_listed_url_is_another_clusters(World& world, const Pod& pod) {
          });
 }
 
-// A stated limit: only the head of the WAL is read, so the removal in its tail stays unknown until a peer tells of it.
+// An outside member is asked at its client port, which is shut until it has seen a quorum.
+bool one_tells_of_removal(const World& world, Id member) {
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
+    return pod.etcd.up() && pod.etcd.view->has_removed(member) && (pod.ordinal != outsider || pod.etcd.published);
+  });
+}
+
+// A stated limit: etcd may learn of its removal from the tail of its WAL, or from a member that no look can ask.
 bool nobody_tells_of_its_removal(World& world, const Pod& pod) {
   const History* cluster = pod.volume.cluster;
-  return cluster != nullptr && cluster->log[std::max(pod.volume.committed, 0)]->has_removed(pod.volume.member) &&
-         std::ranges::none_of(world.pods, [&](const Pod& other) {
-           return other.etcd.up() && other.etcd.view->has_removed(pod.volume.member);
-         });
+  return cluster != nullptr && cluster->roster().has_removed(pod.volume.member) &&
+         !one_tells_of_removal(world, pod.volume.member);
 }
 
 // The ways out. Each returns false if there is nothing to try.
@@ -117,7 +122,7 @@ bool recover(World& world, Pod& /*pod*/) {
     const Volume& volume = pod.volume;
     if (!pod.exists() || !volume.disk.has_data() || volume.committed < 0) continue;
     const Line* line = volume.cluster->log[volume.committed]->find(volume.member);
-    if (line == nullptr || line->learner || volume.cluster->roster().has_removed(line->id)) continue;
+    if (line == nullptr || line->learner || one_tells_of_removal(world, line->id)) continue;
     if (best == nullptr || volume.committed > best->volume.committed) best = &pod;
   }
   if (best == nullptr || best->ordinal == outsider) return false;

@@ -86,7 +86,7 @@ void tend(World& world, Pod& pod) {
     world.timer(pod, World::kubelet) = pod.pending_until;
   } else if (pod.terminating) {
     if (pod.processes[leave].stage != Process::Stage::off) return;
-    if (pod.etcd.up() && pod.etcd.cluster->roster().has_voter(pod.etcd.id)) world.disturbed = world.now;
+    if (pod.etcd.up() && pod.etcd.cluster->roster().find(pod.etcd.id) != nullptr) world.disturbed = world.now;
     delete_pod(world, pod);
   } else if (&pod == &world.pods[twin] || pod.ordinal == outsider) {
     if (container_runs) return;

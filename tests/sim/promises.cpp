@@ -177,6 +177,8 @@ void check_rejoin(const World& world, const Pod& pod, const Process& process) {
   require(std::ranges::any_of(world.clusters,
                               [&](const History& cluster) {
                                 const Pod* leader = working_leader(world, cluster);
+                                // A removal may take the leader or a voter, which the others do not notice at once.
+                                if (cluster.last_change + time_to_notice >= process.look.began) return true;
                                 return leader != nullptr &&
                                        linked_voters(world, *leader, pod.volume.member) >= cluster.roster().quorum();
                               }),
@@ -293,11 +295,17 @@ void check_call(World& world, const Pod& pod, Command command, const History& cl
 
 void check_change(World& world, const Call& call) {
   const History& cluster = *call.accepted_by;
-  if (!undisturbed(world, call.look_began) || has_quorum(world, *cluster.leader, cluster.roster())) return;
+  if (has_quorum(world, *cluster.leader, cluster.roster())) return;
   if (call.action == Action::add_voter && cluster.roster().voters() == 2) return;
   // A stated limit: etcd cannot make a change depend on the list that it was judged by.
-  require(cluster.last_change >= call.look_began, "no step costs the quorum");
-  world.count("limit: two changes cross");
+  if (cluster.last_change >= call.look_began) {
+    world.harmed = world.harmed || call.action == Action::add_voter;  // neither add gets its reply, so neither a ticket
+    return world.count("limit: two changes cross");
+  }
+  if (call.action == Action::update_url && world.dns[call.ordinal].stale_until > world.now) {
+    return world.count("limit: a URL changes to a name that is stale");
+  }
+  require(!undisturbed(world, call.look_began), "no step costs the quorum");
 }
 
 void check_decision(World& world, Pod& pod, Command command) {

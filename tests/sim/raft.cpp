@@ -185,7 +185,7 @@ void catch_up(World& world, Pod& pod) {
 
 void tick(World& world, Pod& pod) {
   Etcd& etcd = pod.etcd;
-  if (etcd.replaying) {
+  if (etcd.replaying || (etcd.applied < pod.volume.committed && !lags(world, pod))) {
     etcd.replaying = false;
     apply(etcd, pod.volume.committed);
     world.stir();

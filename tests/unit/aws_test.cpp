@@ -37,9 +37,10 @@ TEST_CASE("a bucket's URL") {
 
 TEST_CASE("AWS's files count where its variables are unset") {
   const Variables files{
-      {"config", "[default]\nregion=wrong\n[profile backup] # ours\nregion = eu-west-1\n# region = old\n"},
+      {"config", std::string(100'000, '\n') +
+                     "[default]\nregion=wrong\n[profile backup] # ours\nregion = eu-west-1\n# region = old\n"},
       {"credentials",
-       "\xEF\xBB\xBF[backup]\r\naws_access_key_id = filed\r\naws_secret_access_key = a/b=\r\n"
+       "\xEF\xBB\xBF[backup]\r\nAWS_ACCESS_KEY_ID = filed\r\naws_secret_access_key = a/b=\r\n"
        "aws_session_token=token\r\n[other]\r\naws_access_key_id = wrong\r\n"}};
   const AwsSettings filed = settings_of({{"AWS_PROFILE", "backup"}}, files);
   CHECK(std::tie(filed.region, filed.key_id, filed.secret, filed.session_token) ==

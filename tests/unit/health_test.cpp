@@ -34,6 +34,15 @@ TEST_CASE("status gives each seat its role, in the order of the ordinals") {
   CHECK(health.failures_tolerated == 0);
 }
 
+TEST_CASE("status takes no lack of permission for damage, and shows a pending request") {
+  World world = told(3, {0, 1, 2}, voters(3));
+  world.disk.request = Request::recover;
+  CHECK(codes(assess(world, {}).notes) == Texts{"request_pending"});
+  world.disk = {.content = Content::unreadable, .denied = true};
+  CHECK(problems(world).empty());
+  CHECK(codes(assess(world, {}).notes) == Texts{"disk_unknown"});
+}
+
 TEST_CASE("status counts the failures that the voters can take") {
   CHECK(assess(told(1, {0}, voters(1)), {}).failures_tolerated == 0);
   CHECK(assess(told(4, {0, 1, 2, 3}, voters(4)), {}).failures_tolerated == 1);

@@ -118,6 +118,14 @@ TEST_CASE("reconcile refuses beside a second cluster") {
   CHECK_FALSE(is_calm(world));
 }
 
+TEST_CASE("reconcile drops a request to recover once its member has a leader again") {
+  World world = World(1, 3).with_data().run({1}, voters(3), 0);
+  world.disk.request = Request::recover;
+  CHECK(next(world) == waits);
+  CHECK(next(world.run({0, 1, 2}, voters(3), id(0))).first == Action::drop_request);
+  CHECK_FALSE(is_calm(world));
+}
+
 TEST_CASE("a glance is calm only where every seat is a wanted voter that answers") {
   CHECK(is_calm(leading(3, {0, 1, 2}, voters(3))));
   CHECK_FALSE(is_calm(leading(3, {0, 1}, voters(3))));

@@ -24,6 +24,15 @@ TEST_CASE("a learner is promoted only while it runs, and before its URL is corre
   check_step(decide_promotion(world.run({0, 1}, voters(2), 0)), done);
 }
 
+TEST_CASE("a learner that the quorum would need is promoted only once it shows a leader") {
+  const std::vector seats{voter(0), voter(1), voter(2), learner(voter(3))};
+  World world = World(3, 4).with_data().run({0, 1}, seats, id(0)).run({3}, seats, 0);
+  check_step(decide_promotion(world), wait, "would need this member");
+  SECTION("it does") { world.run({3}, seats, id(0)); }
+  SECTION("it is not needed") { world.run({2}, seats, id(0)); }
+  check_step(decide_promotion(world), promote);
+}
+
 TEST_CASE("a joiner's own first list, which shows no learner, does not end the promotion") {
   check_step(decide_promotion(World(1, 2).with_data().run({1}, {unstarted(0), unstarted(1)}, 0)), wait);
 }
@@ -114,6 +123,10 @@ TEST_CASE("recover --empty needs a blank disk and no etcd") {
   check_step(decide_empty_recovery(World(1, 3).with_data()), refuse);
   check_step(decide_empty_recovery(World(1, 3).blank({0, 2})), refuse, "together");
   check_step(decide_empty_recovery(World(1, 3).run({0}, voters(3), 0)), refuse);
+
+  World unknown(1, 0);
+  unknown.sizing = Sizing::unanswered;
+  check_step(decide_empty_recovery(unknown), refuse, "size is unknown");
 }
 
 TEST_CASE("only a sole survivor recovers unasked") {
@@ -122,6 +135,7 @@ TEST_CASE("only a sole survivor recovers unasked") {
   CHECK(may_recover_unasked(world.for_seconds(10)));
   SECTION("not on silence") { world.are({2}, Presence::unresolved); }
   SECTION("not beside a second survivor") { world.run({2}, voters(3), 0); }
+  SECTION("not while the second of two is on its way") { world.run({0}, {voter(0), unstarted(1)}, 0); }
   SECTION("not as the only voter") { world.run({0}, voters(1), 0); }
   SECTION("not as a founder whose fellows have yet to start") { world.run({0}, founding_ticket(3).seats, 0); }
   SECTION("not beside a member that our list lacks") { world.run({4}, voters(5), 0); }

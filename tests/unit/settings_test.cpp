@@ -104,5 +104,13 @@ TEST_CASE("with TLS only loopback is plain, and not where clients need certifica
              VectorContains<std::string>("--listen-client-urls=https://0.0.0.0:2379"));
 }
 
+TEST_CASE("with TLS a host that has no address yet listens on all") {
+  const Settings settings = with(R"("tls":{"enabled":true})");
+  CHECK_THAT(CommandLine(settings, identify(settings, "etcd-1"), {.addresses = {"127.0.0.1", "::1"}})
+                 .program("etcd", {})
+                 .arguments,
+             VectorContains<std::string>("--listen-client-urls=https://0.0.0.0:2379"));
+}
+
 }  // namespace
 }  // namespace entrypoint

@@ -44,6 +44,10 @@ TEST_CASE("a static pod lies in the data directory, and has this member's ports 
 
 TEST_CASE("a static pod changes with etcd's settings, and shows no others") {
   CHECK_THAT(render().manifest, !Contains("not ours"));
+  CHECK_THAT(render(R"({"a/b": "not ours", "tls": {"pin": "not ours"},
+                        "members": [{"name": "b", "host": "10.0.0.2", "ssh_password": "not ours"}]})")
+                 .manifest,
+             !Contains("not ours"));
   CHECK(render(R"({"additional_arguments": {"election-timeout": 5000}})").manifest != render().manifest);
 }
 

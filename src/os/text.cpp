@@ -1,0 +1,46 @@
+#include "os/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace entrypoint {
+
+bool is_name(std::string_view text, std::string_view others) {
+  constexpr std::size_t longest = 253;
+  return !text.empty() && text.size() <= longest && std::ranges::all_of(text, [&](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || others.find(letter) != std::string_view::npos;
+  });
+}
+
+std::string lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return text;
+}
+
+std::string size_text(std::uint64_t bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  auto size = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
+  return fmt::format("{:.{}f} {}", size, unit == 0 ? 0 : 1, units.at(unit));
+}
+
+std::string last_words(std::string_view output) {
+  output = output.substr(0, output.find_last_not_of('\n') + 1);
+  const std::size_t panic = output.find("panic: ");
+  output.remove_prefix(panic == std::string_view::npos ? output.rfind('\n') + 1 : panic);
+  return printable(output.substr(0, output.find('\n')));
+}
+
+std::string printable(std::string_view text) {
+  constexpr std::size_t longest = 300;
+  std::string line(text.substr(0, longest));
+  std::ranges::replace_if(
+      line, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return line;
+}
+
+}  // namespace entrypoint

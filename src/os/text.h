@@ -1,0 +1,24 @@
+// Text from outside, and text for people.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace entrypoint {
+
+// One to 253 letters, digits and these others.
+bool is_name(std::string_view text, std::string_view others);
+
+std::string lower_case(std::string text);
+
+// "1.5 MiB"
+std::string size_text(std::uint64_t bytes);
+
+// Why a Go program ended, from its output: its panic, or else its last line.
+std::string last_words(std::string_view output);
+
+// Text from outside, made fit for one line of a log.
+std::string printable(std::string_view text);
+
+}  // namespace entrypoint
