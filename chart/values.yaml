@@ -153,6 +153,7 @@ prometheusRule:
   enabled: false
   labels: {}
 
+# Helm keeps these requests unless you replace them, and a limit may not be lower.
 resources:
   requests: {cpu: 100m, memory: 256Mi}
 

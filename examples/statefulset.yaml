@@ -2,7 +2,9 @@
 #   docker build -t etcd-entrypoint:0.1.0 .      and get the image to the nodes
 #   kubectl create namespace ccp
 #   kubectl apply --namespace ccp -f examples/statefulset.yaml
-# The size stands twice, in the file and in the StatefulSet: keep the two equal. The chart follows `kubectl scale`.
+# The size stands twice, in the file and in the StatefulSet: keep the two equal. To shrink, lower the file's first, and
+# give it two minutes to reach the pods, or they keep their seats as they stop.
+# The chart needs none of this: it follows `kubectl scale`.
 apiVersion: v1
 kind: ConfigMap
 metadata:

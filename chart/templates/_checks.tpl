@@ -8,6 +8,9 @@
 {{- $spare := max 1 (div (sub $size 1) 2) }}
 {{- $selector := include "etcd.selectorLabels" . | fromYaml }}
 {{- $jobLabels := include "etcd.jobPodLabels" . | fromYaml }}
+{{- $source := $v.restore.enabled | ternary ($v.restore.snapshot | default $store) "" }}
+{{- $heartbeat := get (default dict $v.extraArgs) "heartbeat-interval" | default 100 | int }}
+{{- $election := get (default dict $v.extraArgs) "election-timeout" | default 1000 | int }}
 {{- $problems := list }}
 
 {{- range $problem, $found := dict
@@ -51,6 +54,16 @@
     (deepEqual $jobLabels (mergeOverwrite (deepCopy $jobLabels) $selector))
   "restore.enabled needs restore.snapshot, snapshot.s3.url or snapshot.existingClaim"
     (and $v.restore.enabled (not (or $store $v.restore.snapshot)))
+  "restore.enabled with a source in S3 needs snapshot.s3.existingSecret, or credentials in extraEnv"
+    (and (hasPrefix "s3://" $source) (not $v.snapshot.s3.existingSecret) (not $v.extraEnv))
+  "restore.snapshot is a path in the pod, which needs snapshot.existingClaim or extraVolumeMounts"
+    (and $source (not (hasPrefix "s3://" $source)) (not $v.snapshot.existingClaim) (not $v.extraVolumeMounts))
+  "extraArgs.election-timeout must be at least 5 times extraArgs.heartbeat-interval, and at most 50000"
+    (and (not $v.extraEnv) (or (lt $election (mul 5 $heartbeat)) (gt $election 50000)))
+  "livenessProbe must be empty, or a whole probe with exec, grpc, httpGet or tcpSocket"
+    (and $v.livenessProbe (not (pick $v.livenessProbe "exec" "grpc" "httpGet" "tcpSocket")))
+  "updateStrategy.rollingUpdate cannot go with the type OnDelete"
+    (and $v.updateStrategy.rollingUpdate (eq (toString $v.updateStrategy.type) "OnDelete"))
   "restore.snapshot has no effect without restore.enabled"
     (and $v.restore.snapshot (not $v.restore.enabled))
   "restore.enabled has no effect with endpoints, since members that join never found a cluster"
@@ -59,7 +72,7 @@
   {{- if $found }}{{ $problems = append $problems $problem }}{{ end }}
 {{- end }}
 
-{{- $managed := "^(name|data-dir|initial-.*|listen-peer-urls|force-new-cluster|strict-reconfig-check|config-file|discovery.*)$" }}
+{{- $managed := "^(name|data-dir|initial-.*|listen-peer-urls|force-new-cluster|strict-reconfig-check|config-file|proxy|discovery.*)$" }}
 {{- range $flag, $_ := $v.extraArgs }}
   {{- if not (regexMatch "^[a-z0-9][-a-z0-9]*$" $flag) }}
     {{- $problems = append $problems (printf "extraArgs.%s must be a flag's bare name, as in {log-level: debug}" $flag) }}
@@ -74,9 +87,17 @@
   {{- end }}
 {{- end }}
 
+{{- $own := list "data" "entrypoint" "settings" "credentials" "size" "snapshots" }}
+{{- $volumes := $own }}
 {{- range $v.extraVolumes }}
-  {{- if has .name (list "data" "entrypoint" "settings" "credentials" "size" "snapshots") }}
+  {{- $volumes = append $volumes .name }}
+  {{- if has .name $own }}
     {{- $problems = append $problems (printf "extraVolumes: the name %q is one of the chart's own" .name) }}
+  {{- end }}
+{{- end }}
+{{- range $v.extraVolumeMounts }}
+  {{- if not (has .name $volumes) }}
+    {{- $problems = append $problems (printf "extraVolumeMounts: extraVolumes has no volume %q" .name) }}
   {{- end }}
 {{- end }}
 

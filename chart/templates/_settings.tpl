@@ -53,9 +53,3 @@ etcd:
 {{- end }}
 {{- toPrettyJson $settings }}
 {{- end }}
-
-{{- define "etcd.jobSettings" -}}
-{{- $settings := include "etcd.connectionSettings" . | fromYaml }}
-{{- $_ := set $settings.etcd "endpoints" (list (include "etcd.clientUrl" .)) }}
-{{- toPrettyJson $settings }}
-{{- end }}

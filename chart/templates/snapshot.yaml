@@ -1,5 +1,5 @@
 {{- if .Values.snapshot.enabled }}
-{{- $settings := dict "etcd-entrypoint/settings" (include "etcd.jobSettings" .) }}
+{{- $settings := dict "etcd-entrypoint/settings" (include "etcd.connectionSettings" . | fromYaml | toPrettyJson) }}
 {{ include "etcd.cronJob" (list . "snapshot") }}
           annotations: {{- merge $settings .Values.jobs.podAnnotations | toYaml | nindent 12 }}
         spec:
@@ -13,6 +13,8 @@
                 - /usr/local/sbin/etcd-entrypoint
                 - snapshot
                 - {{ include "etcd.literal" (include "etcd.store" .) }}
+                # Or a pod whose random name ends in a digit would take itself for a member.
+                - --endpoint={{ include "etcd.clientUrl" . }}
                 - --keep={{ int .Values.snapshot.keep }}
               {{- with include "etcd.storeEnv" . }}
               env: {{- trim . | nindent 16 }}

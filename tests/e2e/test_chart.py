@@ -99,6 +99,13 @@ def settings_of(pod):
         ({"restore": {"enabled": True}}, "restore.snapshot"),
         ({"restore": {"snapshot": "/snapshots/one.db"}}, "restore.enabled"),
         ({"extraArgs": {"force-new-cluster": True}}, "extraArgs.force-new-cluster"),
+        ({"extraArgs": {"proxy": "on"}}, "extraArgs.proxy"),
+        ({"extraArgs": {"heartbeat-interval": 250}}, "extraArgs.heartbeat-interval"),
+        ({"restore": {"enabled": True, "snapshot": "s3://bucket/etcd"}}, "snapshot.s3.existingSecret"),
+        ({"restore": {"enabled": True, "snapshot": "/snapshots/one.db"}}, "snapshot.existingClaim"),
+        ({"livenessProbe": {"periodSeconds": 3}}, "livenessProbe"),
+        ({"updateStrategy": {"type": "OnDelete", "rollingUpdate": {"partition": 1}}}, "updateStrategy.rollingUpdate"),
+        ({"extraVolumeMounts": [{"name": "jwt", "mountPath": "/jwt"}]}, "extraVolumeMounts"),
         ({"extraArgs": {"data-dir": "/tmp"}}, "extraArgs.data-dir"),
         ({"extraArgs": {"--log-level": "debug"}}, "extraArgs.--log-level"),
         ({"extraArgs": ["--log-level=debug"]}, "extraArgs"),
@@ -124,6 +131,14 @@ def test_a_bad_value_is_named(helm, values, named):
         {"replicaCount": 2, "persistence": {"enabled": False}, "recovery": {"automatic": True}},
         {"selectorLabels": {"app.kubernetes.io/name": "etcd", "app.kubernetes.io/instance": "etcd"}},
         {"extraArgs": {"initial-election-tick-advance": False}},
+        {"extraArgs": {"heartbeat-interval": "250", "election-timeout": 1250}},
+        {"extraArgs": None, "livenessProbe": None, "rbac": {"create": False}, "reconcile": {"enabled": False}},
+        {"livenessProbe": {"httpGet": {"path": "/livez", "port": "metrics"}}},
+        {
+            "restore": {"enabled": True, "snapshot": "/old/one.db"},
+            "extraVolumes": [{"name": "old", "persistentVolumeClaim": {"claimName": "old"}}],
+            "extraVolumeMounts": [{"name": "old", "mountPath": "/old"}],
+        },
         yaml.safe_load((ROOT / "examples/from-bitnami.yaml").read_text()),
     ],
 )
@@ -198,9 +213,33 @@ def test_two_releases_share_a_namespace(helm, releases):
     assert not first.keys() & second.keys()
     assert all(len(name) <= (52 if kind in ("StatefulSet", "CronJob") else 63) for kind, name in first)
     pods = [pod["metadata"]["labels"] for pod in [*pod_templates(first), *pod_templates(second)]]
+    selectors = {}
     for (kind, _), found in first.items():
-        if kind == "Service":
-            assert sum(found["spec"]["selector"].items() <= labels.items() for labels in pods) == 1
+        if selector := found.get("spec", {}).get("selector") or found.get("spec", {}).get("podSelector"):
+            selectors[kind] = selector.get("matchLabels", selector)
+            assert sum(selectors[kind].items() <= labels.items() for labels in pods) == 1, kind
+    assert selectors.keys() == {"Service", "StatefulSet", "PodDisruptionBudget", "NetworkPolicy", "PodMonitor"}
+
+
+def test_what_the_restricted_level_does_not_enforce(helm):
+    objects = helm.render(EVERYTHING)
+    for pod in pod_templates(objects):
+        spec = pod["spec"]
+        assert spec["enableServiceLinks"] is False
+        assert spec["securityContext"]["fsGroupChangePolicy"] == "OnRootMismatch"
+        for container in spec["containers"] + spec.get("initContainers", []):
+            assert container["securityContext"]["readOnlyRootFilesystem"]
+    members = objects["StatefulSet", "etcd"]["spec"]
+    [spreading] = members["template"]["spec"]["topologySpreadConstraints"]
+    [apart] = members["template"]["spec"]["affinity"]["podAntiAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"]
+    assert spreading["labelSelector"] == apart["podAffinityTerm"]["labelSelector"] == members["selector"]
+
+
+def test_every_name_follows_the_cluster_domain(helm):
+    objects = helm.render(EVERYTHING | {"clusterDomain": "k8s.test"})
+    assert "cluster.local" not in json.dumps(list(objects.values()))
+    [job] = objects["CronJob", "etcd-snapshot"]["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
+    assert "--endpoint=https://etcd.demo.svc.k8s.test:2379" in job["command"]
 
 
 def test_the_platform_can_choose_the_user(helm):
@@ -240,3 +279,5 @@ def test_versions_and_images_agree():
     image = yaml.safe_load((ROOT / "chart/values.yaml").read_text())["images"]["etcd"]
     example = (ROOT / "examples/statefulset.yaml").read_text()
     assert re.findall(r"image: (.*)", example) == [f"etcd-entrypoint:{version}", image]
+    for path in [ROOT / "Dockerfile", *ROOT.glob("examples/**/*.yaml"), *ROOT.glob("docs/*.md")]:
+        assert set(re.findall(r"gcr.io/etcd-development/etcd:v[0-9.]+", path.read_text())) <= {image}, path

@@ -9,6 +9,7 @@ from writer import PREFIX, Writer
 
 ROOT = Path(__file__).resolve().parents[2]
 CHART = ROOT / "chart"
+NO_OUTAGE = 20  # seconds without a write; a quorum that is lost takes DNS's 30 s to come back
 Images = namedtuple("Images", "entrypoint etcd busybox")
 
 
@@ -63,6 +64,12 @@ class Cluster:
         """A crash leaves the preStop hook no time."""
         self.namespace.kubectl("delete", "pods", *map(self.pod, ordinals), *["--grace-period=1"] * crash)
 
+    def evict(self, ordinal):
+        """As a drain does. Returns what the API server says."""
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": self.pod(ordinal)}}
+        path = f"/api/v1/namespaces/{self.namespace.name}/pods/{self.pod(ordinal)}/eviction"
+        return self.namespace.kubectl("create", "--raw", path, "-f-", stdin=json.dumps(eviction), check=False)
+
     def lose_disks(self, *ordinals):
         self.namespace.kubectl("delete", "pvc", *(f"data-{self.pod(n)}" for n in ordinals), "--wait=false")
         self.delete_pods(*ordinals, crash=True)
@@ -84,11 +91,11 @@ class Cluster:
         assert not any(member.get("isLearner") for member in members)
         return pods
 
-    def check(self, what, size=3, restarts=None, keys=None):
+    def check(self, what, size=3, restarts=None, keys=None, steady=False):
         """Wait for `size` ready, up-to-date pods that are exactly the voters of one cluster which takes writes.
 
         Every member must hold every acknowledged write, or else `keys`. `restarts` is how often the etcd of each
-        pod may have restarted, by pod name.
+        pod may have restarted, by pod name. With `steady`, writes must have gone on since the last check.
         """
         pods = wait(lambda: self._is_whole(size), f"{size} whole members after: {what}")
         for name, pod in pods.items():
@@ -97,7 +104,9 @@ class Cluster:
                 assert container["restartCount"] <= allowed, f"{container['name']} of {name} restarted"
         if self.writer:
             written = self.writer.wait_for_more()
-            what += f" ({len(written)} writes, longest pause {self.writer.longest_pause(written):.1f} s)"
+            pause = self.writer.longest_pause(written)
+            what += f" ({len(written)} writes, longest pause {pause:.1f} s)"
+            assert not steady or pause < NO_OUTAGE, what
             self._check_data(size, written if keys is None else keys)
         self.namespace.say(f"ok: {what}")
 
@@ -121,7 +130,8 @@ class Release(Cluster):
         self.values = {"images": {"entrypoint": images.entrypoint, "etcd": images.etcd}}
 
     def install(self, **values):
-        self._helm("install", ["--wait", f"--timeout={TIMEOUT}s"], values)
+        notes = self._helm("install", ["--wait", f"--timeout={TIMEOUT}s"], values)
+        assert f"://{self.name}.{self.namespace.name}.svc.cluster.local:2379" in notes
         self.namespace.say(f"installed {self.name}")
 
     def upgrade(self, *flags, **values):
@@ -130,7 +140,7 @@ class Release(Cluster):
 
     def _helm(self, command, flags, values):
         self.values |= values
-        self.namespace.helm(command, self.name, CHART, *flags, "--values=-", stdin=json.dumps(self.values))
+        return self.namespace.helm(command, self.name, CHART, *flags, "--values=-", stdin=json.dumps(self.values))
 
     def helm_test(self):
         self.namespace.helm("test", self.name)

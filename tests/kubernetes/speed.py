@@ -11,6 +11,8 @@ from cluster import CHART, Cluster, Release
 from namespace import TIMEOUT, wait
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
+# Until cluster DNS has forgotten the install's questions, and etcd takes new members.
+SETTLING = max(int(os.environ.get("DNS_TTL", 30)), 5) + 1
 PATIENCE = f"--timeout={TIMEOUT}s"
 
 
@@ -65,11 +67,12 @@ def test_speed(namespace, images):
     for n in range(ROUNDS):
         # Names that DNS has not heard of.
         pair = [Bare(namespace, images, f"bare{n}"), Chart(namespace, images, f"etcd{n}")]
-        installs.append([time_install(etcd) for etcd in pair])
-        time.sleep(31)  # until cluster DNS has forgotten the install's questions
+        seconds = {etcd: time_install(etcd) for etcd in (pair if n % 2 else reversed(pair))}
+        installs.append([seconds[etcd] for etcd in pair])
+        time.sleep(SETTLING)
         lost_disks.append([time_lost_disk(etcd) for etcd in pair])
-        namespace.kubectl("delete", "statefulsets", "--all")
-        namespace.kubectl("delete", "pods", "--all", "--grace-period=1")
+        for etcd in pair:
+            etcd.stop_all()
         figures = (*installs[-1], *lost_disks[-1], os.getloadavg()[0])
         namespace.say("bare, chart: install {:.1f}, {:.1f} s; lost disk {:.1f}, {:.1f} s; load {:.1f}".format(*figures))
 

@@ -1,5 +1,7 @@
 """The majority's disks are gone, or all of them."""
 
+import re
+
 from cluster import is_ready
 from harness import holds_for
 from namespace import wait
@@ -38,6 +40,13 @@ def test_automatic_recovery(etcd):
     assert etcd.cluster_id() != old_id
 
 
+def start_on_new_claims(etcd):
+    """As docs/disasters.md has it: deleting a claim waits for its pod to go."""
+    etcd.scale(0)
+    etcd.namespace.kubectl("delete", "pvc", *(f"data-etcd-{ordinal}" for ordinal in range(3)))
+    etcd.scale(3)
+
+
 def test_total_loss(etcd):
     etcd.namespace.create_claim("snapshots")
     # One node for all, since few clusters have ReadWriteMany volumes to offer.
@@ -50,10 +59,16 @@ def test_total_loss(etcd):
     etcd.start_writer()
     etcd.check("a first install, from an empty store")
     old_id, keys = etcd.cluster_id(), etcd.writer.acknowledged()
+    older = re.search(r"^/snapshots/\S+$", etcd.namespace.run_cron_job("etcd-snapshot"), re.MULTILINE)[0]
+    etcd.etcdctl("put", "mistake", "made")
     etcd.namespace.run_cron_job("etcd-snapshot")
 
-    etcd.stop_all()
-    etcd.namespace.kubectl("delete", "pvc", *(f"data-etcd-{ordinal}" for ordinal in range(3)))
-    etcd.scale(3)
+    start_on_new_claims(etcd)
     etcd.check("every disk lost", keys=keys)
     assert etcd.cluster_id() != old_id
+    assert "made" in etcd.etcdctl("get", "mistake")
+
+    etcd.upgrade(restore={"enabled": True, "snapshot": older})
+    start_on_new_claims(etcd)
+    etcd.check("going back to a named snapshot", keys=keys)
+    assert not etcd.etcdctl("get", "mistake")

@@ -24,10 +24,15 @@ def test_restarts(etcd):
     members, uids = etcd.member_ids(), etcd.uids()
 
     etcd.delete_pods(1)
-    etcd.check("a deleted pod")
+    etcd.check("a deleted pod", steady=True)
+
+    uid = etcd.uids()["etcd-0"]
+    wait(lambda: "Success" in etcd.evict(0), "the disruption budget to allow an eviction")
+    wait(lambda: etcd.uids().get("etcd-0") != uid, "the evicted pod to go")
+    etcd.check("an eviction", steady=True)
 
     etcd.upgrade(extraArgs={"quota-backend-bytes": 3 * 2**30})
-    etcd.check("a rolling update")
+    etcd.check("a rolling update", steady=True)
     assert not set(etcd.uids().values()) & set(uids.values())
     assert f"--quota-backend-bytes={3 * 2**30}" in etcd.log(0)
 
@@ -59,6 +64,8 @@ def test_roll_with_a_member_down(etcd):
     members, held = etcd.member_ids(), etcd.uids()["etcd-2"]
     etcd.namespace.kubectl("set", "image", "pod/etcd-0", "etcd=NO-SUCH-IMAGE")
     wait(lambda: not is_ready(etcd.pods()["etcd-0"]), "etcd-0 to be down")
+    wait(lambda: etcd.namespace.get("pdb", "etcd")["status"]["currentHealthy"] == 2, "the budget to know")
+    assert "disruption budget" in etcd.evict(2)
 
     # What a rolling update does to Parallel pods on the Kubernetes releases that do not wait.
     etcd.namespace.kubectl("delete", "pod", "etcd-2", "--wait=false")

@@ -17,21 +17,22 @@ def test_kubectl_scale(etcd):
     assert etcd.cluster_id() == cluster_id
 
 
-def test_helm_scale(etcd):
-    etcd.install()
+def check_helm_scaling(etcd, sizes):
     etcd.start_writer()
     uids = etcd.uids()
-    for size in (5, 3):
+    for size in sizes:
         etcd.upgrade(replicaCount=size)
         etcd.check(f"helm upgrade to {size}", size)
-    assert etcd.uids() == uids, "a change of size rolled the pods"
+    assert uids.items() <= etcd.uids().items(), "a change of size rolled the pods"
+
+
+def test_helm_scale(etcd):
+    etcd.install()
+    check_helm_scaling(etcd, [5, 3, 5])
+    etcd.upgrade(replicaCount=3, extraArgs={"log-level": "warn"})
+    etcd.check("an upgrade that both shrinks and rolls", steady=True)
 
 
 def test_without_rbac(etcd):
     etcd.install(rbac={"create": False})
-    etcd.start_writer()
-    uids = etcd.uids()
-    for size in (4, 3):
-        etcd.upgrade(replicaCount=size)
-        etcd.check(f"helm upgrade to {size}", size)
-    assert etcd.uids() == uids, "a change of size rolled the pods"
+    check_helm_scaling(etcd, [4, 3])

@@ -7,6 +7,7 @@ from harness import Authority
 from namespace import wait
 
 CLIENT_FILES = {"CACERT": "/tls/ca.crt", "CERT": "/tls/tls.crt", "KEY": "/tls/tls.key"}
+MUTUAL = {"enabled": True, "mutual": True, **{f"{role}Secret": f"{role}-tls" for role in ("server", "peer", "client")}}
 
 
 def create_certificates(namespace, directory):
@@ -36,8 +37,7 @@ def check_jobs(etcd):
 
 def test_mutual_tls(etcd, tmp_path):
     create_certificates(etcd.namespace, tmp_path)
-    named = {f"{role}Secret": f"{role}-tls" for role in ("server", "peer", "client")}
-    etcd.install(tls={"enabled": True, "mutual": True, **named})
+    etcd.install(tls=MUTUAL)
     etcd.start_writer("https", **CLIENT_FILES)
     etcd.check("install")
     check_jobs(etcd)
@@ -48,7 +48,17 @@ def test_mutual_tls(etcd, tmp_path):
     etcd.lose_disks(0)
     etcd.check("a lost disk")
     etcd.namespace.kubectl("rollout", "restart", "statefulset", etcd.name)
-    etcd.check("a rolling update")
+    etcd.check("a rolling update", steady=True)
+
+
+def test_mutual_tls_with_a_password(etcd, tmp_path):
+    create_certificates(etcd.namespace, tmp_path)
+    password = create_password(etcd)
+    etcd.install(tls=MUTUAL, auth={"enabled": True, "existingSecret": "root"})
+    wait(lambda: "user name is empty" in etcd.run(0, "etcdctl", "get", "key", check=False), "a login to be needed")
+    etcd.start_writer("https", **CLIENT_FILES, USER=f"root:{password}")
+    etcd.lose_disks(1)
+    etcd.check("a lost disk")
 
 
 def test_password(etcd, tmp_path):
