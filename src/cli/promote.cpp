@@ -22,7 +22,10 @@ ExitStatus promote(const Invocation& invocation) {
   Pod pod = invocation.pod();
   const auto etcd = etcd_process(pod.volume());
   const auto etcd_runs = [&] { return etcd && etcd_process(pod.volume()) == etcd; };
-  return report(pod.pursue([&] { return next_step(pod); }, etcd_runs));
+  const Step outcome = pod.pursue([&] { return next_step(pod); }, etcd_runs);
+  // An etcd that has yet to get its member list dials nobody, and so would never learn that it was removed.
+  if (outcome.action == Action::refuse && etcd.value_or(0) > 0 && etcd_runs()) stop_soon(etcd.value_or(0));
+  return report(outcome);
 }
 
 }  // namespace

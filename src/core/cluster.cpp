@@ -62,7 +62,9 @@ bool Cluster::answers(Id member) const {
 }
 
 bool Cluster::serves(Id member) const {
-  return std::ranges::any_of(peers, [&](const Peer* peer) { return peer->member_id == member && peer->has_leader; });
+  return std::ranges::any_of(peers, [&](const Peer* peer) {
+    return peer->member_id == member && peer->has_leader && (peer->term == 0 || peer->term >= best_informed->term);
+  });
 }
 
 std::size_t Cluster::serving_voters_without(Id member) const {

@@ -19,7 +19,7 @@ struct Cluster {
   const Seat* seat(Id member) const { return seat_with_id(seats(), member); }
   std::size_t voters() const;
 
-  // Whether this member answered as etcd, and whether it also has a leader.
+  // Whether this member answered as etcd, and whether it also has a leader, of the newest term where terms are known.
   bool answers(Id member) const;
   bool serves(Id member) const;
   std::size_t serving_voters_without(Id member) const;

@@ -169,6 +169,13 @@ Step add_voter(const Facts& facts, const Cluster& cluster, std::string reason) {
   }
   if (auto wait = wait_for_names(facts, cluster)) return *wait;
   if (std::string down = down_voter_hint(cluster); !down.empty()) return wait_because(std::move(down));
+  // etcd judges the add by the list of the member that takes it, so a lagging one would overlook an unstarted voter.
+  for (const Peer* peer : cluster.peers) {
+    if (peer->source == Source::endpoint && !has_list_of(*peer, cluster)) {
+      return wait_because(
+          fmt::format("{} shows another member list than the others; one has yet to catch up", peer->url));
+    }
+  }
   return cluster.call({.action = Action::add_voter, .reason = std::move(reason)});
 }
 

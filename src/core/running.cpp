@@ -32,7 +32,7 @@ Step decide_promotion(const Facts& facts) {
   // etcd would also promote a learner that was in sync before a restart, and cannot reach the leader now.
   const bool needed = cluster->serving_voters_without(us) < quorum_of(cluster->voters() + 1);
   if (seat->learner && needed && !cluster->serves(us)) {
-    return wait_because("the quorum would need this member, whose etcd does not show a leader yet");
+    return wait_because("the quorum would need this member, whose etcd does not follow the leader yet");
   }
   // In this order, since etcd corrupts a learner whose URL is updated.
   if (seat->learner) return cluster->call({.action = Action::promote, .reason = "it runs", .member = us});

@@ -6,7 +6,7 @@
 
 namespace entrypoint {
 
-// The next step towards being a voter under our own peer URL.
+// The next step towards being a voter under our own peer URL. Refuses only if this member was removed.
 Step decide_promotion(const Facts& facts);
 
 // `done` if this member is such a voter, serves, and sees no rival cluster; else a wait that says why not.

@@ -43,3 +43,22 @@ def test_removed_and_no_longer_wanted(pods):
     cluster.keep_waiting([pod], about="wanted|replicas")
     assert list(pod.data_dir.rglob("*.wal"))
     cluster.wait_whole()
+
+
+def test_promote_stops_an_etcd_that_does_not_notice_its_removal(loopback):
+    cluster = loopback(3).up()
+    *others, member = cluster
+    member_id = member.member_id()
+    member.stop()
+    deaf = cluster.dir / "deaf-etcd"
+    deaf.write_text("#!/bin/sh\nexec sleep 600\n")
+    deaf.chmod(0o755)
+    for other in others:
+        other.freeze()
+    member.start("--etcd", deaf)
+    member.wait_log("exec etcd on its data")
+    for other in others:
+        other.thaw()
+    cluster.remove_seat(member_id, others[0])
+    member.wait_log("was removed")
+    cluster.wait(lambda: not member.running, "promote to stop it")

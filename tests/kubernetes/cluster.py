@@ -1,5 +1,6 @@
 """An etcd StatefulSet as an operator sees it: what to do to it, and what must hold afterwards."""
 
+import contextlib
 import json
 from collections import namedtuple
 from pathlib import Path
@@ -9,7 +10,6 @@ from writer import PREFIX, Writer
 
 ROOT = Path(__file__).resolve().parents[2]
 CHART = ROOT / "chart"
-NO_OUTAGE = 20  # seconds without a write; a quorum that is lost takes DNS's 30 s to come back
 Images = namedtuple("Images", "entrypoint etcd busybox")
 
 
@@ -78,6 +78,22 @@ class Cluster:
         self.scale(0)
         wait(lambda: not self.pods(), "every pod to go")
 
+    @contextlib.contextmanager
+    def one_down_at_a_time(self):
+        """By the order of the API server's events, so that a slow machine cannot fail it.
+
+        A member is up from its first readiness, which is as a voter that serves, until its container ends.
+        """
+        started = '{.object.status.containerStatuses[?(@.name=="etcd")].started}'
+        with self.namespace.watch("pods", f"{{.type}} {{.object.metadata.name}} {started}") as events:
+            yield
+        up = {}
+        for kind, name, *state in map(str.split, events):
+            if name.startswith(f"{self.name}-"):
+                up[name] = kind != "DELETED" and state == ["true"]
+                assert list(up.values()).count(False) <= 1, "\n".join(events)
+        assert any(event.startswith("DELETED") for event in events)
+
     def _is_whole(self, size):
         wanted = [self.pod(ordinal) for ordinal in range(size)]
         pods = self.pods()
@@ -91,11 +107,11 @@ class Cluster:
         assert not any(member.get("isLearner") for member in members)
         return pods
 
-    def check(self, what, size=3, restarts=None, keys=None, steady=False):
+    def check(self, what, size=3, restarts=None, keys=None):
         """Wait for `size` ready, up-to-date pods that are exactly the voters of one cluster which takes writes.
 
         Every member must hold every acknowledged write, or else `keys`. `restarts` is how often the etcd of each
-        pod may have restarted, by pod name. With `steady`, writes must have gone on since the last check.
+        pod may have restarted, by pod name.
         """
         pods = wait(lambda: self._is_whole(size), f"{size} whole members after: {what}")
         for name, pod in pods.items():
@@ -104,9 +120,7 @@ class Cluster:
                 assert container["restartCount"] <= allowed, f"{container['name']} of {name} restarted"
         if self.writer:
             written = self.writer.wait_for_more()
-            pause = self.writer.longest_pause(written)
-            what += f" ({len(written)} writes, longest pause {pause:.1f} s)"
-            assert not steady or pause < NO_OUTAGE, what
+            what += f" ({len(written)} writes, longest pause {self.writer.longest_pause(written):.1f} s)"
             self._check_data(size, written if keys is None else keys)
         self.namespace.say(f"ok: {what}")
 

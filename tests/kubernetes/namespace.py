@@ -1,5 +1,6 @@
 """kubectl and helm, held to one context and one namespace of our own."""
 
+import contextlib
 import json
 import secrets
 import subprocess
@@ -43,6 +44,19 @@ class Namespace:
 
     def get(self, *arguments):
         return json.loads(self.kubectl("get", *arguments, "--output=json"))
+
+    @contextlib.contextmanager
+    def watch(self, kind, template):
+        """A list that afterwards holds a line of this JSONPath template for each object, and then for each change."""
+        command = ["kubectl", "--context", self._context, "--namespace", self.name, "get", kind, "--watch"]
+        command += ["--output-watch-events", f'--output=jsonpath={template}{{"\\n"}}']
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watcher:
+            try:
+                lines = [watcher.stdout.readline()]
+                yield lines
+            finally:
+                watcher.terminate()
+            lines += watcher.stdout.read().splitlines()
 
     def create(self, manifest):
         self.kubectl("create", "--filename=-", stdin=json.dumps(manifest))

@@ -24,15 +24,16 @@ def test_restarts(etcd):
     members, uids = etcd.member_ids(), etcd.uids()
 
     etcd.delete_pods(1)
-    etcd.check("a deleted pod", steady=True)
+    etcd.check("a deleted pod")
 
     uid = etcd.uids()["etcd-0"]
     wait(lambda: "Success" in etcd.evict(0), "the disruption budget to allow an eviction")
     wait(lambda: etcd.uids().get("etcd-0") != uid, "the evicted pod to go")
-    etcd.check("an eviction", steady=True)
+    etcd.check("an eviction")
 
-    etcd.upgrade(extraArgs={"quota-backend-bytes": 3 * 2**30})
-    etcd.check("a rolling update", steady=True)
+    with etcd.one_down_at_a_time():
+        etcd.upgrade(extraArgs={"quota-backend-bytes": 3 * 2**30})
+        etcd.check("a rolling update")
     assert not set(etcd.uids().values()) & set(uids.values())
     assert f"--quota-backend-bytes={3 * 2**30}" in etcd.log(0)
 
@@ -85,7 +86,8 @@ def test_empty_dir(etcd):
     etcd.start_writer()
     etcd.delete_pods(0)
     etcd.check("a deleted pod, whose data went with it")
-    etcd.namespace.kubectl("rollout", "restart", "statefulset", etcd.name)
-    etcd.check("a rolling update, in which every pod lost its data")
+    with etcd.one_down_at_a_time():
+        etcd.namespace.kubectl("rollout", "restart", "statefulset", etcd.name)
+        etcd.check("a rolling update, in which every pod lost its data")
     other.check("the other release", size=1)
     assert other.cluster_id() != etcd.cluster_id()

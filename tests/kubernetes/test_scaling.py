@@ -30,7 +30,7 @@ def test_helm_scale(etcd):
     etcd.install()
     check_helm_scaling(etcd, [5, 3, 5])
     etcd.upgrade(replicaCount=3, extraArgs={"log-level": "warn"})
-    etcd.check("an upgrade that both shrinks and rolls", steady=True)
+    etcd.check("an upgrade that both shrinks and rolls")
 
 
 def test_without_rbac(etcd):

@@ -48,14 +48,14 @@ def test_mutual_tls(etcd, tmp_path):
     etcd.lose_disks(0)
     etcd.check("a lost disk")
     etcd.namespace.kubectl("rollout", "restart", "statefulset", etcd.name)
-    etcd.check("a rolling update", steady=True)
+    etcd.check("a rolling update")
 
 
 def test_mutual_tls_with_a_password(etcd, tmp_path):
     create_certificates(etcd.namespace, tmp_path)
     password = create_password(etcd)
     etcd.install(tls=MUTUAL, auth={"enabled": True, "existingSecret": "root"})
-    wait(lambda: "user name is empty" in etcd.run(0, "etcdctl", "get", "key", check=False), "a login to be needed")
+    wait(lambda: "permission denied" in etcd.run(0, "etcdctl", "get", "key", check=False), "a login to be needed")
     etcd.start_writer("https", **CLIENT_FILES, USER=f"root:{password}")
     etcd.lose_disks(1)
     etcd.check("a lost disk")

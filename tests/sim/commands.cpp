@@ -165,6 +165,9 @@ void act(World& world, Pod& pod, Command command) {
       if (process.step.action == Action::recover) submit_request(world, pod, Request::recover, false);
       if (process.step.action == Action::drop_request) pod.volume.disk.request = Request::none;
       return;
+    case promote:
+      if (process.step.action == Action::refuse) return etcd_exits(world, pod, "`promote` stops it");
+      return end_process(world, pod, command);
     case by_hand:
       return conclude_by_hand(world, pod, process);
     default:

@@ -108,10 +108,9 @@ bool one_tells_of_removal(const World& world, Id member) {
 }
 
 // A stated limit: etcd may learn of its removal from the tail of its WAL, or from a member that no look can ask.
-bool nobody_tells_of_its_removal(World& world, const Pod& pod) {
-  const History* cluster = pod.volume.cluster;
-  return cluster != nullptr && cluster->roster().has_removed(pod.volume.member) &&
-         !one_tells_of_removal(world, pod.volume.member);
+// The model then stops restarting it, so the next start stands as the way out.
+bool was_removed(World& /*world*/, const Pod& pod) {
+  return pod.volume.cluster != nullptr && pod.volume.cluster->roster().has_removed(pod.volume.member);
 }
 
 // The ways out. Each returns false if there is nothing to try.
@@ -170,7 +169,7 @@ constexpr Reason lasting_reasons[] = {
     {"limit: a stranded etcd runs on", "is still a learner", is_stranded, restart},
     {"limit: a stranded etcd runs on", "under its old peer URL", is_stranded, restart},
     {"limit: a stranded etcd runs on", "has not synced with its cluster", one_is_stranded},
-    {"limit: a removed member crash-loops", crash_looping, nobody_tells_of_its_removal, restart},
+    {"limit: a removed member crash-loops", crash_looping, was_removed, restart},
     {"waits: a second cluster", "does not show the current member list", a_listed_url_is_another_clusters},
     {"waits: no quorum", "does not show the current member list", a_peer_cannot_catch_up},
     {"waits: no quorum", "has no quorum", quorum_is_lost, recover},

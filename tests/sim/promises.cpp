@@ -42,6 +42,14 @@ int linked_voters(const World& world, const Pod& from, Id without) {
   }));
 }
 
+// A stated limit: a member answers our look, but it and the leader each have only an old address of the other.
+bool is_linked_in_part(const World& world, const Pod& leader) {
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
+    return pod.etcd.up() && pod.etcd.cluster == leader.etcd.cluster && leader.etcd.view->has_voter(pod.etcd.id) &&
+           reaches(world, leader, pod) && !linked(world, leader, pod);
+  });
+}
+
 // The last moment at which the size was not zero, and left this ordinal out.
 Time last_unwanted(const World& world, int ordinal) {
   Time until = world.now;
@@ -302,9 +310,7 @@ void check_change(World& world, const Call& call) {
     world.harmed = world.harmed || call.action == Action::add_voter;  // neither add gets its reply, so neither a ticket
     return world.count("limit: two changes cross");
   }
-  if (call.action == Action::update_url && world.dns[call.ordinal].stale_until > world.now) {
-    return world.count("limit: a URL changes to a name that is stale");
-  }
+  if (is_linked_in_part(world, *cluster.leader)) return world.count("limit: stale names hide a member from its leader");
   require(!undisturbed(world, call.look_began), "no step costs the quorum");
 }
 

@@ -117,6 +117,17 @@ TEST_CASE("a voter that is down is named") {
   check_step(decide(world.are({2}, Presence::unresolved)), wait, "does not resolve");
 }
 
+TEST_CASE("no voter is added while an endpoint lists one that the others do not") {
+  World world = World(3, 4).run({0, 1}, voters(2), id(0), our_cluster, v33);
+  check_step(decide(world), add_voter);
+  world.peers.push_back({.source = Source::endpoint,
+                         .url = pod(0).client_url,
+                         .presence = Presence::etcd,
+                         .cluster_id = our_cluster,
+                         .seats = {voter(0), voter(1), unstarted(2)}});
+  check_step(decide(world), wait, "another member list");
+}
+
 TEST_CASE("only a voter waits for DNS to give its address, and not for ever") {
   World world(2, 3);
   world.name_published = false;

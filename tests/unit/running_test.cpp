@@ -24,11 +24,14 @@ TEST_CASE("a learner is promoted only while it runs, and before its URL is corre
   check_step(decide_promotion(world.run({0, 1}, voters(2), 0)), done);
 }
 
-TEST_CASE("a learner that the quorum would need is promoted only once it shows a leader") {
+TEST_CASE("a learner that the quorum would need is promoted only once it follows the leader") {
   const std::vector seats{voter(0), voter(1), voter(2), learner(voter(3))};
   World world = World(3, 4).with_data().run({0, 1}, seats, id(0)).run({3}, seats, 0);
   check_step(decide_promotion(world), wait, "would need this member");
-  SECTION("it does") { world.run({3}, seats, id(0)); }
+  world.run({3}, seats, id(0)).peer(3).term = 2;
+  world.peer(0).term = 3;
+  check_step(decide_promotion(world), wait, "would need this member");
+  SECTION("it does") { world.peer(3).term = 3; }
   SECTION("it is not needed") { world.run({2}, seats, id(0)); }
   check_step(decide_promotion(world), promote);
 }
