@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 
-from harness import EtcdError, PodCluster, Writer
+from harness import EtcdError, PodCluster, Writer, etcd_tool
 from measure import Bench, Command, Pod, release, run, seconds_to_serve, served, wipe
 
 SETTLING = 5.5  # etcd takes no member until its peers have been connected for 5 s
@@ -48,10 +48,18 @@ def restart(bench: Bench) -> None:
             time.sleep(bench.jitter())
             return seconds_to_serve({pod: command})
 
-        bench.compare("Restarting a follower", "≤ 1.05×", lambda: again(_ours(pod)), lambda: again(_bare(pod)), runs=60)
+        bench.compare(
+            "Restarting a follower", "≤ 1.05×", lambda: again(_ours(pod)), lambda: again(_bare(pod)), runs=300
+        )
 
 
 def lost_disk(bench: Bench) -> None:
+    # On a cluster each, since a joiner replays every earlier join.
+    for with_calls in (False, True):
+        _lost_disk(bench, with_calls)
+
+
+def _lost_disk(bench: Bench, with_calls: bool) -> None:
     with _running(bench) as cluster:
         leader, other, pod = cluster
         time.sleep(SETTLING)
@@ -74,7 +82,19 @@ def lost_disk(bench: Bench) -> None:
             time.sleep(bench.jitter())
             return seconds_to_serve({pod: pod.bare_command(state="existing")})
 
-        bench.compare("A lost disk, back to a voter", "≤ 1.5×", ours, bare, runs=20)
+        def scripted() -> float:
+            etcdctl = f"ETCDCTL_API=3 {etcd_tool(bench.line, 'etcdctl')} --endpoints={leader.client_url} member"
+            script = f"{etcdctl} remove {pod.member_id():x} && {etcdctl} add {pod.name} --peer-urls={pod.peer_url}"
+            lose_disk()
+            time.sleep(bench.jitter())
+            return seconds_to_serve(
+                {pod: ["sh", "-c", script + ' && exec "$@"', "-", *pod.bare_command(state="existing")]}
+            )
+
+        if with_calls:
+            bench.compare("A lost disk, with etcdctl's remove and add on bare's clock", "", ours, scripted, runs=20)
+        else:
+            bench.compare("A lost disk, back to a voter", "≤ 1.5×", ours, bare, runs=20)
 
 
 def rolling_restart(bench: Bench) -> None:
@@ -96,7 +116,7 @@ def rolling_restart(bench: Bench) -> None:
             return float(max(later - earlier for earlier, later in itertools.pairwise(moments)))
 
         what = "The longest write stall in a rolling restart"
-        bench.compare(what, "≤ 1.0×", lambda: longest_stall(_ours), lambda: longest_stall(_bare), runs=12)
+        bench.compare(what, "≤ 1.0×", lambda: longest_stall(_ours), lambda: longest_stall(_bare), runs=60)
 
 
 def growing(bench: Bench) -> None:

@@ -231,7 +231,9 @@ def test_what_the_restricted_level_does_not_enforce(helm):
             assert container["securityContext"]["readOnlyRootFilesystem"]
     members = objects["StatefulSet", "etcd"]["spec"]
     [spreading] = members["template"]["spec"]["topologySpreadConstraints"]
-    [apart] = members["template"]["spec"]["affinity"]["podAntiAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"]
+    [apart] = members["template"]["spec"]["affinity"]["podAntiAffinity"][
+        "preferredDuringSchedulingIgnoredDuringExecution"
+    ]
     assert spreading["labelSelector"] == apart["podAffinityTerm"]["labelSelector"] == members["selector"]
 
 
