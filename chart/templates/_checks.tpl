@@ -8,7 +8,6 @@
 {{- $spare := max 1 (div (sub $size 1) 2) }}
 {{- $selector := include "etcd.selectorLabels" . | fromYaml }}
 {{- $jobLabels := include "etcd.jobPodLabels" . | fromYaml }}
-{{- $source := $v.restore.enabled | ternary ($v.restore.snapshot | default $store) "" }}
 {{- $heartbeat := get (default dict $v.extraArgs) "heartbeat-interval" | default 100 | int }}
 {{- $election := get (default dict $v.extraArgs) "election-timeout" | default 1000 | int }}
 {{- $problems := list }}
@@ -54,10 +53,8 @@
     (deepEqual $jobLabels (mergeOverwrite (deepCopy $jobLabels) $selector))
   "restore.enabled needs restore.snapshot, snapshot.s3.url or snapshot.existingClaim"
     (and $v.restore.enabled (not (or $store $v.restore.snapshot)))
-  "restore.enabled with a source in S3 needs snapshot.s3.existingSecret, or credentials in extraEnv"
-    (and (hasPrefix "s3://" $source) (not $v.snapshot.s3.existingSecret) (not $v.extraEnv))
-  "restore.snapshot is a path in the pod, which needs snapshot.existingClaim or extraVolumeMounts"
-    (and $source (not (hasPrefix "s3://" $source)) (not $v.snapshot.existingClaim) (not $v.extraVolumeMounts))
+  "restore.snapshot under /snapshots needs snapshot.existingClaim, or a volume of extraVolumeMounts there"
+    (and (hasPrefix "/snapshots/" (toString $v.restore.snapshot)) (not $v.snapshot.existingClaim) (not $v.extraVolumeMounts))
   "extraArgs.election-timeout must be at least 5 times extraArgs.heartbeat-interval, and at most 50000"
     (and (not $v.extraEnv) (or (lt $election (mul 5 $heartbeat)) (gt $election 50000)))
   "livenessProbe must be empty, or a whole probe with exec, grpc, httpGet or tcpSocket"

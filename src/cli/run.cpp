@@ -51,6 +51,8 @@ class Start {
   }
 
   [[noreturn]] void become_etcd() {
+    // New pods may have no names yet. Only for a minute, so that a DNS which mishandles the peek delays us no longer.
+    if (!environment_variable("KUBERNETES_SERVICE_HOST").empty()) peek_until_ = Clock::now() + std::chrono::minutes(1);
     for (Waiter waiter;;) {
       if (const std::string obstacle = take_a_step(); obstacle.empty()) {
         waiter.progress();
@@ -109,17 +111,11 @@ class Start {
     responder_.emplace(pod_.command_line().listen_address(), pod_.identity().server_port, identity, std::move(reply));
   }
 
-  // Its fellows may have no names yet. Only for a minute, so that a DNS which mishandles the peek delays us no longer.
-  bool is_new_in_kubernetes() const {
-    return !environment_variable("KUBERNETES_SERVICE_HOST").empty() &&
-           Clock::now() < started_ + std::chrono::minutes(1);
-  }
-
   Step look_and_decide(Facts& facts) {
     facts.version = version_.value_or(Version{});
     if (facts.disk.blank()) {
       pod_.learn_size(facts);
-      pod_.observe(facts, {.enough = heard_enough, .peek_first = is_new_in_kubernetes()});
+      pod_.observe(facts, {.enough = heard_enough, .peek_first = Clock::now() < peek_until_});
     } else if (facts.disk.request != Request::none) {
       pod_.observe(facts, {});
     } else {
@@ -210,7 +206,7 @@ class Start {
   std::optional<Version> version_;
   std::optional<VolumeLock> lock_;
   std::optional<Responder> responder_;
-  Clock::time_point started_ = Clock::now();
+  Clock::time_point peek_until_;
   bool described_ = false;
 };
 

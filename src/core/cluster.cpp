@@ -62,6 +62,10 @@ bool Cluster::answers(Id member) const {
 }
 
 bool Cluster::serves(Id member) const {
+  return std::ranges::any_of(peers, [&](const Peer* peer) { return peer->member_id == member && peer->has_leader; });
+}
+
+bool Cluster::follows(Id member) const {
   return std::ranges::any_of(peers, [&](const Peer* peer) {
     return peer->member_id == member && peer->has_leader && (peer->term == 0 || peer->term >= best_informed->term);
   });
@@ -70,6 +74,11 @@ bool Cluster::serves(Id member) const {
 std::size_t Cluster::serving_voters_without(Id member) const {
   return static_cast<std::size_t>(std::ranges::count_if(
       seats(), [&](const Seat& other) { return !other.learner && other.id != member && serves(other.id); }));
+}
+
+std::size_t Cluster::following_voters_without(Id member) const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      seats(), [&](const Seat& other) { return !other.learner && other.id != member && follows(other.id); }));
 }
 
 bool Cluster::settled(Id member, std::string_view peer_url) const {

@@ -19,10 +19,13 @@ struct Cluster {
   const Seat* seat(Id member) const { return seat_with_id(seats(), member); }
   std::size_t voters() const;
 
-  // Whether this member answered as etcd, and whether it also has a leader, of the newest term where terms are known.
+  // Whether this member answered as etcd, and whether it also has a leader.
   bool answers(Id member) const;
   bool serves(Id member) const;
   std::size_t serving_voters_without(Id member) const;
+  // Likewise, but in the newest term, where terms are known. For a change that will count on these members.
+  bool follows(Id member) const;
+  std::size_t following_voters_without(Id member) const;
 
   // Whether the lists agree that this member is a voter that has started under this peer URL.
   bool settled(Id member, std::string_view peer_url) const;

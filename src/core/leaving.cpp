@@ -70,7 +70,7 @@ Step keep_seat(const Facts& facts, const std::vector<Cluster>& clusters) {
 Step decide_removal(const Facts& facts, const Cluster& cluster, const Seat& seat, std::string reason) {
   if (!seat.learner && cluster.voters() == 1) return refuse_because(seat.label() + " is the last voter");
   if (!cluster.has_leader) return wait_because(fmt::format("cluster {} has no quorum", hex(cluster.id)));
-  const std::size_t left = cluster.serving_voters_without(seat.id);
+  const std::size_t left = cluster.following_voters_without(seat.id);
   if (!seat.learner && left < quorum_of(cluster.voters() - 1)) {
     return wait_because(
         fmt::format("removing {} would cost the quorum: only {} of the other {} voters serve; bring back or remove "

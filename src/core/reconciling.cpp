@@ -41,7 +41,7 @@ std::optional<Step> mend(const Facts& facts, const Cluster& cluster, const Seat&
   }
   if (absent) return wait_because(fmt::format("seat {} has not started; it is cleared after 60 s", seat.label()));
   // etcd would promote a learner that died a moment ago.
-  if (!seat.learner || !seat.started() || !cluster.serves(seat.id)) return std::nullopt;
+  if (!seat.learner || !seat.started() || !cluster.follows(seat.id)) return std::nullopt;
   return cluster.call({.action = Action::promote, .reason = seat.label() + " runs", .member = seat.id});
 }
 

@@ -30,8 +30,10 @@ Step decide_promotion(const Facts& facts) {
   const Seat* seat = cluster->seat(us);
   if (seat == nullptr || !seat->started()) return wait_because("etcd has not reached the leader yet");
   // etcd would also promote a learner that was in sync before a restart, and cannot reach the leader now.
-  const bool needed = cluster->serving_voters_without(us) < quorum_of(cluster->voters() + 1);
-  if (seat->learner && needed && !cluster->serves(us)) {
+  const bool needed = cluster->following_voters_without(us) < quorum_of(cluster->voters() + 1);
+  const Peer& own = *own_etcd(facts);
+  const bool can_tell = own.error.empty() || !own.client_url.empty();  // not where its client URL leads elsewhere
+  if (seat->learner && needed && can_tell && !cluster->follows(us)) {
     return wait_because("the quorum would need this member, whose etcd does not follow the leader yet");
   }
   // In this order, since etcd corrupts a learner whose URL is updated.

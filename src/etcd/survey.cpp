@@ -231,7 +231,10 @@ class Survey {
       }
       // An advertised URL, such as one of localhost, may lead to somebody else.
       const bool elsewhere = host_of(client_url) != host_of(peer.url) && status->member_id != peer.member_id;
-      if (status->cluster_id != peer.cluster_id || elsewhere) return;
+      if (status->cluster_id != peer.cluster_id || elsewhere) {
+        peer.error = "its client URL leads to another member";
+        return;
+      }
       peer.presence = Presence::etcd;
       peer.member_id = status->member_id;
       peer.has_leader = status->leader != 0;

@@ -127,7 +127,8 @@ void Volume::spend_ticket() const {
 }
 
 void Volume::store_request(Request request) const {
-  const AsOwnerOf run(nearest_existing(data_dir_ / lock_file));  // or `run` could not read what `sudo` leaves it
+  // Or `run` could not read what `sudo` leaves it. A blank volume itself may be root's, but the lock is `run`'s.
+  const AsOwnerOf run(nearest_existing(fs::exists(wal_dir_.parent_path()) ? wal_dir_ : data_dir_ / lock_file));
   if (request != Request::found_alone) {
     make_directories(wal_dir_);
     return write_durably(wal_dir_ / request_file, request == Request::rejoin ? "rejoin" : "recover");

@@ -71,3 +71,12 @@ def test_an_abandoned_learner_is_cleared_after_a_minute(loopback):
     cluster.keep_waiting([cluster[1]], about="learner", seconds=8)
     assert abandoned in cluster.ids()
     cluster.wait_whole(timeout=180, interval=1)
+
+
+def test_a_learner_whose_client_url_leads_to_the_leader_is_promoted(pods):
+    """As a Service's URL does, while the leader is the only pod that is ready."""
+    cluster = pods(1).up()
+    cluster.resize(2)
+    cluster[1].settings = {"additional_arguments": {"advertise-client-urls": cluster[0].client_url}}
+    cluster[1].start()
+    cluster[1].wait_log("promote learner")

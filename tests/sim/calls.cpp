@@ -158,6 +158,8 @@ bool conclude(World& world, Call& call) {
     commit(world, cluster, world.keep(std::move(roster)));
     check_change(world, call);
     cluster.last_change = world.now;
+    if (call.action == Action::add_voter) cluster.last_add = world.now;
+    if (call.action == Action::remove) cluster.last_removal = world.now;
   }
   // The contact answers once it has applied the entry.
   Pod* contact = pod_at(world, call.contact);

@@ -100,17 +100,11 @@ bool a_listed_url_is_another_clusters(World& world, const Pod& pod) {
          });
 }
 
-// An outside member is asked at its client port, which is shut until it has seen a quorum.
-bool one_tells_of_removal(const World& world, Id member) {
-  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
-    return pod.etcd.up() && pod.etcd.view->has_removed(member) && (pod.ordinal != outsider || pod.etcd.published);
-  });
-}
-
 // A stated limit: etcd may learn of its removal from the tail of its WAL, or from a member that no look can ask.
 // The model then stops restarting it, so the next start stands as the way out.
-bool was_removed(World& /*world*/, const Pod& pod) {
-  return pod.volume.cluster != nullptr && pod.volume.cluster->roster().has_removed(pod.volume.member);
+bool nobody_told_of_its_removal(World& /*world*/, const Pod& pod) {
+  return pod.volume.cluster != nullptr && pod.volume.cluster->roster().has_removed(pod.volume.member) &&
+         !pod.could_be_told;
 }
 
 // The ways out. Each returns false if there is nothing to try.
@@ -169,7 +163,7 @@ constexpr Reason lasting_reasons[] = {
     {"limit: a stranded etcd runs on", "is still a learner", is_stranded, restart},
     {"limit: a stranded etcd runs on", "under its old peer URL", is_stranded, restart},
     {"limit: a stranded etcd runs on", "has not synced with its cluster", one_is_stranded},
-    {"limit: a removed member crash-loops", crash_looping, was_removed, restart},
+    {"limit: a removed member crash-loops", crash_looping, nobody_told_of_its_removal, restart},
     {"waits: a second cluster", "does not show the current member list", a_listed_url_is_another_clusters},
     {"waits: no quorum", "does not show the current member list", a_peer_cannot_catch_up},
     {"waits: no quorum", "has no quorum", quorum_is_lost, recover},

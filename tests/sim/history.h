@@ -53,7 +53,9 @@ struct History {
   std::uint64_t term = 1;
   Pod* leader = nullptr;      // of that term, until it stops or steps down
   Time last_change = -never;  // by a call
-  Version version;            // the lowest of its members'
+  Time last_add = -never;
+  Time last_removal = -never;
+  Version version;  // the lowest of its members'
 
   // What only the checks know.
   std::vector<Id> used;             // the IDs under which some disk has held data

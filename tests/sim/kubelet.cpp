@@ -3,6 +3,7 @@
 #include "sim/boot.h"
 #include "sim/network.h"
 #include "sim/process.h"
+#include "sim/raft.h"
 
 namespace sim {
 namespace {
@@ -74,6 +75,7 @@ void etcd_exits(World& world, Pod& pod, const char* why) {
   world.note(&pod, "etcd exits: {}", why);
   world.count(why);
   if (world.calm && world.alarms.empty()) ++pod.exits;
+  pod.could_be_told = one_tells_of_removal(world, pod.volume.member);
   stop_container(world, pod);
 }
 
@@ -86,7 +88,8 @@ void tend(World& world, Pod& pod) {
     world.timer(pod, World::kubelet) = pod.pending_until;
   } else if (pod.terminating) {
     if (pod.processes[leave].stage != Process::Stage::off) return;
-    if (pod.etcd.up() && pod.etcd.cluster->roster().find(pod.etcd.id) != nullptr) world.disturbed = world.now;
+    if (pod.etcd.up() && pod.etcd.cluster->roster().has_voter(pod.etcd.id)) world.disturbed = world.now;
+    pod.stopped = world.now;
     delete_pod(world, pod);
   } else if (&pod == &world.pods[twin] || pod.ordinal == outsider) {
     if (container_runs) return;

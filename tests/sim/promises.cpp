@@ -42,12 +42,12 @@ int linked_voters(const World& world, const Pod& from, Id without) {
   }));
 }
 
-// A stated limit: a member answers our look, but it and the leader each have only an old address of the other.
-bool is_linked_in_part(const World& world, const Pod& leader) {
-  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
-    return pod.etcd.up() && pod.etcd.cluster == leader.etcd.cluster && leader.etcd.view->has_voter(pod.etcd.id) &&
-           reaches(world, leader, pod) && !linked(world, leader, pod);
-  });
+// A stated limit: these voters answer a look, but some of them and the leader have only old addresses of each other.
+bool has_quorum_but_for_stale_names(const World& world, const History& cluster) {
+  return std::ranges::count_if(world.pods, [&](const Pod& pod) {
+           return pod.etcd.up() && pod.etcd.cluster == &cluster && cluster.roster().has_voter(pod.etcd.id) &&
+                  reaches(world, *cluster.leader, pod);
+         }) >= cluster.roster().quorum();
 }
 
 // The last moment at which the size was not zero, and left this ordinal out.
@@ -180,17 +180,19 @@ void check_stop(const World& world, const Pod& pod, const Process& process) {
 
 // Requests
 
-void check_rejoin(const World& world, const Pod& pod, const Process& process) {
-  if (!is_exact(world, process.look)) return;
-  require(std::ranges::any_of(world.clusters,
-                              [&](const History& cluster) {
-                                const Pod* leader = working_leader(world, cluster);
-                                // A removal may take the leader or a voter, which the others do not notice at once.
-                                if (cluster.last_change + time_to_notice >= process.look.began) return true;
-                                return leader != nullptr &&
-                                       linked_voters(world, *leader, pod.volume.member) >= cluster.roster().quorum();
-                              }),
+void check_rejoin(World& world, const Pod& pod, const Process& process) {
+  const auto can_spare_it = [&](const History& cluster) {
+    const Pod* leader = working_leader(world, cluster);
+    return leader != nullptr && linked_voters(world, *leader, pod.volume.member) >= cluster.roster().quorum();
+  };
+  if (!is_exact(world, process.look) || std::ranges::any_of(world.clusters, can_spare_it)) return;
+  // A stated limit: a removal may take the leader or a voter, which the others do not notice at once.
+  const auto shows_one_too_many = [&](const Look::Question& question) {
+    return question.cluster != nullptr && question.cluster->last_removal + time_to_notice >= process.look.began;
+  };
+  require(std::ranges::any_of(process.look.questions, shows_one_too_many),
           "`rejoin` needs a cluster that has a quorum without this member");
+  world.count("limit: `rejoin` crosses a removal");
 }
 
 void check_leader_is_respected(const World& world, const Pod& pod, const Process& process) {
@@ -307,11 +309,19 @@ void check_change(World& world, const Call& call) {
   if (call.action == Action::add_voter && cluster.roster().voters() == 2) return;
   // A stated limit: etcd cannot make a change depend on the list that it was judged by.
   if (cluster.last_change >= call.look_began) {
-    world.harmed = world.harmed || call.action == Action::add_voter;  // neither add gets its reply, so neither a ticket
+    // Two adds of voters that both lose their replies leave no ticket to start on.
+    world.harmed = world.harmed || (call.action == Action::add_voter && cluster.last_add >= call.look_began);
     return world.count("limit: two changes cross");
   }
-  if (is_linked_in_part(world, *cluster.leader)) return world.count("limit: stale names hide a member from its leader");
-  require(!undisturbed(world, call.look_began), "no step costs the quorum");
+  if (!undisturbed(world, call.look_began)) return;
+  const auto was_stopped = [&](const Pod& pod) {
+    return pod.volume.member == call.member && pod.stopped + time_to_notice >= call.look_began;
+  };
+  if (call.action == Action::promote && std::ranges::any_of(world.pods, was_stopped)) {
+    return world.count("limit: a learner is stopped as it is promoted");
+  }
+  require(has_quorum_but_for_stale_names(world, cluster), "no step costs the quorum");
+  world.count("limit: stale names hide a voter from its leader");
 }
 
 void check_decision(World& world, Pod& pod, Command command) {

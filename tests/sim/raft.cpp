@@ -115,6 +115,14 @@ const Pod* linked_member(const World& world, const Pod& from, Id member) {
   return nullptr;
 }
 
+// An outside member is asked at its client port, which is shut until it has seen a quorum.
+bool one_tells_of_removal(const World& world, Id member) {
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
+    return pod.etcd.up() && pod.etcd.view->has_removed(member) &&
+           !pod.etcd.cluster->roster().has_removed(pod.etcd.id) && (pod.ordinal != outsider || pod.etcd.published);
+  });
+}
+
 bool has_quorum(const World& world, const Pod& from, const Roster& roster) {
   return std::ranges::count_if(roster.lines, [&](const Line& line) {
            return !line.learner && linked_member(world, from, line.id) != nullptr;

@@ -100,7 +100,9 @@ struct Pod {
   std::optional<entrypoint::Beacon> beacon;
   Etcd etcd;
   bool terminating = false;
-  int exits = 0;  // of etcd by itself, since the faults ended
+  int exits = 0;               // of etcd by itself, since the faults ended
+  bool could_be_told = false;  // of its removal, at the last such exit
+  Time stopped = -never;       // last, after `leave`
 
   // Faults.
   Time pending_until = 0;

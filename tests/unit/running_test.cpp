@@ -32,6 +32,10 @@ TEST_CASE("a learner that the quorum would need is promoted only once it follows
   world.peer(0).term = 3;
   check_step(decide_promotion(world), wait, "would need this member");
   SECTION("it does") { world.peer(3).term = 3; }
+  SECTION("it cannot be asked") {
+    world.peer(3).client_url.clear();
+    world.peer(3).error = "its client URL leads to another member";
+  }
   SECTION("it is not needed") { world.run({2}, seats, id(0)); }
   check_step(decide_promotion(world), promote);
 }
