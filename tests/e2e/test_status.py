@@ -75,6 +75,9 @@ def test_follows_a_cluster_from_healthy_to_no_quorum(loopback, line):
     assert "is unhealthy and can take 0 more failures" in below
     assert f"  run: etcd-entrypoint remove {first.name}\n" in below
 
+    # etcd stores its commit index only with the next entry, and without it the survivor lists a member as unstarted.
+    leader.client.put("commits", "the names", timeout=30)
+
     # From a pod that waits, and of a survivor whose client port hangs.
     for member in cluster:
         member.kill()
