@@ -68,12 +68,19 @@ MemberHealth examine(const Facts& facts, const Cluster& cluster, const Seat& sea
   return member;
 }
 
+// etcd lets members share a name, as after a start with another host's --name.
+bool shares_its_name(const Cluster& cluster, const Seat& seat) {
+  return !seat.name.empty() && std::ranges::count(cluster.seats(), seat.name, &Seat::name) > 1;
+}
+
 // For a command that is pasted into a shell.
-std::string word_for(const Seat& seat) {
+std::string word_for(const Cluster& cluster, const Seat& seat) {
   const auto plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '.' || letter == '_';
   };
-  return std::ranges::all_of(seat.name, plain) && !seat.name.starts_with('-') ? seat.label() : hex(seat.id);
+  const bool by_name =
+      std::ranges::all_of(seat.name, plain) && !seat.name.starts_with('-') && !shares_its_name(cluster, seat);
+  return by_name ? seat.label() : hex(seat.id);
 }
 
 void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth& member, Health& health) {
@@ -81,7 +88,7 @@ void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth
   const auto add = [&](std::vector<Finding>& list, const char* code, const std::string& text, std::string command) {
     list.push_back({code, seat.label() + " " + text, std::move(command), seat.id});
   };
-  const std::string remove = cluster.has_leader ? "etcd-entrypoint remove " + word_for(seat) : "";
+  const std::string remove = cluster.has_leader ? "etcd-entrypoint remove " + word_for(cluster, seat) : "";
   const std::string errors = fmt::to_string(fmt::join(member.errors, "; "));
   if (is_unwanted(facts, seat)) {
     add(health.problems, "unwanted", fmt::format("is past the wanted size of {}", facts.wanted.size()), remove);
@@ -95,6 +102,12 @@ void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth
   } else if (seat.learner) {
     add(health.problems, "learner", "is still a learner; if it stays one, reconcile in the leader's pod",
         "etcd-entrypoint reconcile --once");
+  }
+  if (shares_its_name(cluster, seat)) {
+    add(health.notes, "shared_name",
+        fmt::format("at {} shares its name with another member; if it is the wrong one, restart it under its own",
+                    fmt::join(seat.peer_urls, ",")),
+        "");
   }
   if (!facts.self.name.empty() && !is_of_this_service(facts, seat)) {
     add(health.notes, "outsider", "is none of the members in our settings; remove it once it is not needed", remove);
@@ -112,7 +125,7 @@ void check_alarms(const Cluster& cluster, const Alarms& alarms, Health& health) 
     const bool full = alarm == "NOSPACE";
     const std::string cure = seat == nullptr ? ""
                              : full          ? "etcdctl defrag --cluster && "
-                                             : fmt::format("etcd-entrypoint remove {} && ", word_for(*seat));
+                                             : fmt::format("etcd-entrypoint remove {} && ", word_for(cluster, *seat));
     health.problems.push_back({"alarm",
                                fmt::format("{} has raised the alarm {}, which stops writes{}", name, alarm,
                                            full ? "; first delete keys and compact, or raise the quota" : ""),

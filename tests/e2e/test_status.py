@@ -130,6 +130,19 @@ def test_shows_an_alarm_and_an_unstarted_seat(loopback):
     ]
 
 
+def test_notes_a_member_that_was_restarted_under_anothers_name(loopback):
+    cluster = loopback(3).up()
+    first, second, misnamed = cluster
+    misnamed.stop()
+    misnamed.settings = {"members": [first.entry, misnamed.entry | {"name": second.name}]}
+    misnamed.options[-1] = second.name
+    misnamed.start()
+    status = when(first, lambda status: [note["code"] for note in status["notes"]] == ["shared_name"] * 2)
+    messages = {note["member"]: note["message"] for note in status["notes"]}
+    for member in (second, misnamed):
+        assert f"at {member.peer_url} shares its name" in messages[f"{member.member_id():x}"]
+
+
 def test_an_endpoint_that_refuses_is_named(loopback):
     cluster = loopback(1)
     with socket.socket() as unused:

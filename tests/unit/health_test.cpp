@@ -87,6 +87,16 @@ TEST_CASE("status names each problem") {
   }
 }
 
+TEST_CASE("status tells members that share a name apart") {
+  auto seats = voters(3);
+  seats[2].name = seats[1].name;
+  const Health health = assess(told(3, {0, 1}, seats), {});
+  CHECK(codes(health.notes) == Texts{"shared_name", "shared_name"});
+  REQUIRE(codes(health.problems) == Texts{"unreachable"});
+  CHECK(health.problems[0].command == "etcd-entrypoint remove " + hex(id(2)));
+  CHECK(assess(told(3, {0}, {voter(0), unstarted(1), unstarted(2)}), {}).notes.empty());
+}
+
 TEST_CASE("an alarm is one problem, though every member repeats it") {
   World world = told(2, {0, 1}, voters(2));
   world.peer(0).complaints = world.peer(1).complaints = {"memberID:101 alarm:CORRUPT "};
