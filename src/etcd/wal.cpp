@@ -63,12 +63,14 @@ Disk read_head(std::istream& file, bool is_first_file) {
   require(data.member_id != 0 && data.cluster_id != 0, "it has no IDs");
   if (!is_first_file) return data;
 
-  if (decode_protobuf(expect(file, snapshot).bytes[3]).numbers[1] > 0) return data;
+  Message start = expect(file, snapshot);
+  if (decode_protobuf(start.bytes[3]).numbers[1] > 0) return data;
   if (auto record = next_record(file)) {
     const std::uint64_t type = record->numbers[1];
     require(type == entry || type == state || type == snapshot, "a record is garbled");
     return data;
   }
+  require(crc32c(head.numbers[2], start.bytes[3]) == start.numbers[2], "its last record fails its checksum");
   require(only_zeros_remain(file), "it has a hole");
   return {.content = Content::leftovers};
 }

@@ -21,7 +21,8 @@ inline void check_wal(std::string_view input) {
 
   // A later file, or anything written after the head, means that this member may have voted.
   PROPERTY(!wal_of(bytes, false).blank());
-  const Disk longer = wal_of(bytes + std::string(8, '\0') + '\1');
+  const std::string gap(1024, '\0');  // more than a record that was cut short can take for its own
+  const Disk longer = wal_of(bytes + gap + '\1');
   PROPERTY(!longer.blank());
   if (disk.has_data()) PROPERTY(longer.member_id == disk.member_id && longer.cluster_id == disk.cluster_id);
 }

@@ -98,3 +98,13 @@ TEST_CASE("no flipped bit makes a WAL blank, or somebody else's") {
              (disk.member_id == original.member_id && disk.cluster_id == original.cluster_id)));
   }
 }
+
+TEST_CASE("a WAL whose end was zeroed is blank only if it has become a new log, byte for byte") {
+  const std::string sound = contents(corpus / "wal" / GENERATE("founder-3.3", "founder-3.5"));
+  const auto zeroed_from = [&](std::size_t at) { return sound.substr(0, at) + std::string(sound.size() - at, '\0'); };
+  const std::string new_log = zeroed_from(80);  // etcd's first three records
+  for (std::size_t at = 0; at < sound.size(); ++at) {
+    CAPTURE(at);
+    REQUIRE(wal_of(zeroed_from(at)).blank() == (zeroed_from(at) == new_log));
+  }
+}
