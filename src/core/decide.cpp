@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/cluster.h"
 #include "core/describe.h"
@@ -88,6 +89,20 @@ bool heard_our_old_seat(const Facts& facts, Id member) {
   });
 }
 
+// A joining etcd asks the others' peer URLs in the order of their text, and exits if the first to answer lags behind.
+// A peer that lags is often slow to answer too.
+bool heard_whom_etcd_asks(const Facts& facts, const Step& join) {
+  std::set<std::string> urls;
+  for (const Seat& seat : join.seats) {
+    if (seat.id != join.member) urls.insert(seat.peer_urls.begin(), seat.peer_urls.end());
+  }
+  for (const std::string& url : urls) {
+    const auto peer = std::ranges::find(facts.peers, url, &Peer::url);
+    if (peer != facts.peers.end() && !peer->surely_absent()) return peer->presence == Presence::etcd;
+  }
+  return true;
+}
+
 }  // namespace
 
 Step decide(const Facts& facts) {
@@ -114,6 +129,8 @@ bool heard_enough(const Facts& facts) {
       return heard_a_quorum(facts);
     case Action::remove:
       return heard_our_old_seat(facts, step.member);
+    case Action::start_joiner:
+      return heard_whom_etcd_asks(facts, step);
     default:
       return true;
   }

@@ -88,7 +88,8 @@ class Namespace:
                     source = [pod["metadata"]["name"], "--container", container["name"], *previous]
                     lines = self.kubectl("logs", *source, check=False).splitlines()
                     own = [line for line in lines if not line.startswith("{")]
-                    warnings = [line[:400] for line in lines if line.startswith("{") and '"level":"info"' not in line]
+                    warnings = [line for line in lines if line.startswith("{") and '"level":"info"' not in line]
+                    warnings = [line if '"level":"fatal"' in line else line[:400] for line in warnings]
                     parts += [f"--- {' '.join(source)}", *own[-12:], *warnings[-4:]]
         return "\n".join(parts)
 

@@ -103,5 +103,15 @@ TEST_CASE("a look may end early, but not before a founding or without a quorum's
   CHECK_FALSE(heard_enough(World(2, 3).run({0, 1}, voters(3), id(0)).are({2}, Presence::silent)));
 }
 
+TEST_CASE("a joiner's last look waits for the peer that its etcd will ask first") {
+  const std::vector seats{voter(3), voter(2), voter(1), learner(unstarted(0))};
+  World world(0, 4);
+  world.with_join_ticket().run({2}, seats, id(2));
+  REQUIRE(decide(world).action == start_joiner);
+  CHECK_FALSE(heard_enough(world));
+  CHECK(heard_enough(world.are({1}, Presence::refused)));
+  CHECK(heard_enough(world.run({1}, seats, id(2))));
+}
+
 }  // namespace
 }  // namespace entrypoint::test
