@@ -127,6 +127,12 @@ bool has_learners(const Facts& facts, const Cluster& cluster) {
   });
 }
 
+// A new or restored cluster can take calls for some seconds before it has a version, and a joining etcd exits for that.
+std::optional<Step> wait_for_cluster_version(const Cluster& cluster) {
+  if (std::ranges::any_of(cluster.peers, &Version::known, &Peer::cluster_version)) return std::nullopt;
+  return wait_because(fmt::format("cluster {} has yet to decide its version", hex(cluster.id)));
+}
+
 // In an upgrade, the cluster's version rises as soon as the last old member's seat is gone.
 std::optional<Step> wait_for_newer_etcd(const Facts& facts, const Cluster& cluster) {
   for (const Peer* peer : cluster.peers) {
@@ -211,6 +217,7 @@ Step decide_joining(const Facts& facts, const Cluster& cluster) {
                          .member = seat->id});
   }
   if (auto wait = wait_for_peers_to_agree(facts, cluster)) return *wait;
+  if (auto wait = wait_for_cluster_version(cluster)) return *wait;
   if (auto wait = wait_for_newer_etcd(facts, cluster)) return *wait;
   std::string reason = fmt::format("cluster {} has no seat for this blank disk", hex(cluster.id));
   return (has_learners(facts, cluster) ? add_learner : add_voter)(facts, cluster, std::move(reason));

@@ -105,6 +105,14 @@ TEST_CASE("an etcd that is too old for the cluster takes no seat") {
   check_step(decide(world), wait, "new release");
 }
 
+TEST_CASE("no seat is added before the cluster has decided its version") {
+  World world(1, 3);
+  world.run({0}, voters(1), id(0)).peer(0).cluster_version = {};
+  check_step(decide(world), wait, "decide its version");
+  world.peer(0).cluster_version = {3, 5, 0};
+  check_step(decide(world), add_learner);
+}
+
 TEST_CASE("a learner's leader proves no quorum") {
   const std::vector<Seat> seats{voter(0), voter(1), learner(voter(2))};
   check_step(decide(World(3, 4).run({0}, seats, 0).run({2}, seats, id(0))), wait, "no quorum");

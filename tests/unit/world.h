@@ -98,6 +98,7 @@ struct World : Facts {
       running.cluster_id = cluster;
       running.seats = seats;
       running.version = release;
+      running.cluster_version = {3, 0, 0};  // the first that a cluster decides on
       running.member_id = id(n);
       running.client_url = pod(n).client_url;
       running.has_leader = leader != 0;
