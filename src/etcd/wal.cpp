@@ -45,6 +45,11 @@ Message expect(std::istream& file, RecordType type) {
   return *record;
 }
 
+// Each record's CRC goes on from that of the one before.
+bool checksum_holds(Message& record, Message& previous) {
+  return crc32c(previous.numbers[2], record.bytes[3]) == record.numbers[2];
+}
+
 bool only_zeros_remain(std::istream& file) {
   const std::string zeros(1 << 16, '\0');
   std::string block = zeros;
@@ -55,9 +60,9 @@ bool only_zeros_remain(std::istream& file) {
 }
 
 Disk read_head(std::istream& file, bool is_first_file) {
-  const std::uint64_t crc = expect(file, checksum).numbers[2];
+  Message seed = expect(file, checksum);
   Message head = expect(file, metadata);
-  require(crc32c(crc, head.bytes[3]) == head.numbers[2], "its IDs fail their checksum");
+  require(checksum_holds(head, seed), "its IDs fail their checksum");
   Message ids = decode_protobuf(head.bytes[3]);
   Disk data{.content = Content::data, .member_id = ids.numbers[1], .cluster_id = ids.numbers[2]};
   require(data.member_id != 0 && data.cluster_id != 0, "it has no IDs");
@@ -70,7 +75,7 @@ Disk read_head(std::istream& file, bool is_first_file) {
     require(type == entry || type == state || type == snapshot, "a record is garbled");
     return data;
   }
-  require(crc32c(head.numbers[2], start.bytes[3]) == start.numbers[2], "its last record fails its checksum");
+  require(checksum_holds(start, head), "its last record fails its checksum");
   require(only_zeros_remain(file), "it has a hole");
   return {.content = Content::leftovers};
 }
