@@ -21,6 +21,7 @@ inline void check_wal(std::string_view input) {
 
   // A later file, or anything written after the head, means that this member may have voted.
   PROPERTY(!wal_of(bytes, false).blank());
+  if (disk.content != Content::unreadable) PROPERTY(!wal_of(bytes + std::string(8, '\0') + '\1').blank());
   const std::string gap(1024, '\0');  // more than a record that was cut short can take for its own
   const Disk longer = wal_of(bytes + gap + '\1');
   PROPERTY(!longer.blank());
