@@ -207,7 +207,7 @@ class Cluster:
                 log = process.stderr
                 last = log.splitlines()[-tail:]
                 parts += [line[:600] for line in own_lines(log)[-40:] if line not in last]
-                parts += [line[:400] for line in last]
+                parts += [line if '"level":"fatal"' in line else line[:400] for line in last]
         return "\n".join(parts)
 
     def wait(self, condition, what, timeout=TIMEOUT, interval=0.05):
