@@ -13,7 +13,8 @@ include(cmake/compiler.cmake)
 include(cmake/batches.cmake)
 include(cmake/dependencies.cmake)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/core/*.cpp)
+# What the simulation runs.
+file(GLOB core_sources CONFIGURE_DEPENDS src/core/*.cpp src/jobs/*.cpp)
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PRIVATE src)
 target_link_libraries(core PRIVATE dependencies warnings)
@@ -22,7 +23,7 @@ compile_in_batches(core)
 
 # Everything but main(), so that the tests link the very code that ships.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/(main|core/[^/]+)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/src/(main|(core|jobs)/[^/]+)\\.cpp$")
 add_library(entrypoint STATIC ${sources})
 target_include_directories(entrypoint PUBLIC src)
 target_link_libraries(entrypoint PUBLIC dependencies PRIVATE warnings)

@@ -14,6 +14,13 @@ find_package(cxxopts 3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED) # headers only
+find_path(PUGIXML_INCLUDE_DIR pugixml.hpp REQUIRED)
+find_path(INIH_INCLUDE_DIR ini.h REQUIRED)
+if(ETCD_ENTRYPOINT_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
+find_library(PUGIXML_LIBRARY pugixml REQUIRED)
+find_library(INIH_LIBRARY inih REQUIRED)
 
 if(ETCD_ENTRYPOINT_STATIC)
   find_library(NGHTTP2_ARCHIVE libnghttp2.a REQUIRED) # libcurl's HTTP/2, for etcd's gRPC
@@ -37,9 +44,9 @@ endif()
 
 add_library(dependencies INTERFACE)
 target_compile_definitions(dependencies INTERFACE CXXOPTS_NO_REGEX)
-target_include_directories(dependencies SYSTEM INTERFACE "${PROTOZERO_INCLUDE_DIR}")
+target_include_directories(dependencies SYSTEM INTERFACE "${PROTOZERO_INCLUDE_DIR}" "${PUGIXML_INCLUDE_DIR}" "${INIH_INCLUDE_DIR}")
 target_link_libraries(dependencies INTERFACE
   CURL::libcurl OpenSSL::SSL OpenSSL::Crypto Threads::Threads resolv
-  nlohmann_json::nlohmann_json cxxopts::cxxopts logging)
+  nlohmann_json::nlohmann_json cxxopts::cxxopts logging "${PUGIXML_LIBRARY}" "${INIH_LIBRARY}")
 
 set(heavy_headers <algorithm> <chrono> <filesystem> <map> <optional> <set> <nlohmann/json.hpp> <spdlog/spdlog.h>)

@@ -3,7 +3,7 @@
 #   kubectl create namespace ccp
 #   kubectl apply --namespace ccp -f examples/statefulset.yaml
 # The size stands twice, in the file and in the StatefulSet: keep the two equal. To shrink, lower the file's first, and
-# give it two minutes to reach the pods, or they keep their seats as they stop.
+# give it two minutes to reach the pods, or they keep their entries as they stop.
 # The chart needs none of this: it follows `kubectl scale`.
 # The etcd image is for a new cluster. For one that exists, put in the release that it runs.
 apiVersion: v1

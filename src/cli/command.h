@@ -1,10 +1,8 @@
-// The command line. To add a command, write its file, and list it in commands.cpp.
+// The command line: flags in, text out. A command picks a job and words its result.
 #pragma once
 
-#include <map>
-#include <optional>
-
-#include "pod/pod.h"
+#include "jobs/jobs.h"
+#include "real/world.h"
 
 namespace entrypoint {
 
@@ -16,34 +14,12 @@ struct Flag {
   std::string help;
 };
 
-// What the user typed.
-struct Invocation {
-  std::multimap<std::string, std::string> flags;  // in order within a name
-  std::string operand;
-  std::vector<std::string> etcd_arguments;
-
-  bool has(const std::string& flag) const { return flags.contains(flag); }
-  std::vector<std::string> all(const std::string& flag) const;
-  // Of a flag that is given more than once, the last counts.
-  std::string text(const std::string& flag, const std::string& otherwise = "") const;
-  // Throws BadInput unless it is a whole number from `least` to `most`.
-  std::size_t number(const std::string& flag, std::size_t otherwise, std::size_t least, std::size_t most) const;
-
-  // The --globals files, with --etcd and --endpoint applied. Throws BadInput.
-  Settings settings() const { return settings(settings_files()); }
-  Settings settings(const std::vector<SettingsFile>& files) const;
-  std::vector<SettingsFile> settings_files() const;
-  Pod pod() const;
-  // A visitor with --endpoint, or on a host that is no member while the settings have client URLs.
-  Pod pod_or_visitor() const;
-};
-
 struct Command {
   std::string name;
   std::string operand;  // what to call its one operand, if it has one
+  ExitStatus (*main)(const Invocation&) = nullptr;
   std::string summary;
   std::vector<Flag> flags;  // beyond those that every command takes
-  ExitStatus (*main)(const Invocation&) = nullptr;
 };
 
 // The first is the default.
@@ -57,7 +33,13 @@ struct Parsed {
 };
 Parsed parse_arguments(std::vector<std::string> arguments, std::string_view version);
 
-// Logs how Pod::pursue() ended.
-ExitStatus report(const Step& outcome);
+// Logs how a job has ended.
+ExitStatus report(RealWorld& real, const Step& outcome);
+
+// The commands that have a file of their own.
+ExitStatus run_command(const Invocation& invocation);
+ExitStatus status_command(const Invocation& invocation);
+ExitStatus manifest_command(const Invocation& invocation);
+ExitStatus snapshot_command(const Invocation& invocation);
 
 }  // namespace entrypoint

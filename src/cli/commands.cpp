@@ -1,27 +1,107 @@
+// The list of commands, and those that take only a few lines.
+
+#include <fmt/core.h>
+
 #include "cli/command.h"
+#include "os/text.h"
 
 namespace entrypoint {
+namespace {
 
-// Each is in the file of its name.
-Command run_command();
-Command promote_command();
-Command ready_command();
-Command leave_command();
-Command install_command();
-Command status_command();
-Command remove_command();
-Command rejoin_command();
-Command prune_command();
-Command reconcile_command();
-Command manifest_command();
-Command recover_command();
-Command snapshot_command();
+template <Step (*job)(World, Setup)>
+ExitStatus plain(const Invocation& invocation) {
+  RealWorld real(invocation);
+  return report(real, job(real, real.pod.setup()));
+}
+
+ExitStatus ready(const Invocation& invocation) {
+  RealWorld real(invocation);
+  const Step verdict = jobs::check_readiness(real, real.pod.setup());
+  fmt::print("{}: {}\n", verdict.is<Done>() ? "ready" : "not ready", say(verdict.reason, real.pod.shell));
+  return verdict.is<Done>() ? exit_done : exit_failed;
+}
+
+ExitStatus leave(const Invocation& invocation) {
+  const Duration timeout = invocation.timeout(default_timeout);
+  RealWorld real(invocation);
+  return report(real, jobs::leave(real, real.pod.setup(), timeout));
+}
+
+// This is how an init container brings the binary to an image that has no shell.
+ExitStatus install(const Invocation& invocation) {
+  const Path target = Path(invocation.operand) / "etcd-entrypoint";
+  if (!std::filesystem::is_directory(invocation.operand)) throw BadInput(invocation.operand + ": expected a directory");
+  const Path source = own_binary();
+  write_durably(target, read_file(source, std::filesystem::file_size(source)), std::filesystem::perms{0755});
+  fmt::print("{}\n", target.string());
+  return exit_done;
+}
+
+ExitStatus remove(const Invocation& invocation) {
+  RealWorld real(invocation, /*may_visit=*/true);
+  return report(real, jobs::remove(real, real.pod.setup(), invocation.operand));
+}
+
+// The one command that deletes data. The stock etcd image has no `rm`.
+ExitStatus prune(const Invocation& invocation) {
+  RealWorld real(invocation);
+  const auto found = real.pod.volume.list_set_aside();
+  if (found.empty()) return report(real, done_because(why::nothing_to_prune(real.pod.volume.data_dir())));
+  const bool dry_run = invocation.has("dry-run");
+  const Step verdict = dry_run ? done_because({}) : jobs::check_prune(real, real.pod.setup());
+  if (!verdict.is<Done>()) return report(real, verdict);
+  for (const auto& [path, bytes] : found) {
+    if (!dry_run) std::filesystem::remove_all(path);
+    fmt::print("{} {} ({})\n", dry_run ? "would delete" : "deleted", path.string(), size_text(bytes));
+  }
+  return exit_done;
+}
+
+ExitStatus reconcile(const Invocation& invocation) {
+  const Duration timeout = invocation.timeout(default_once_timeout);
+  RealWorld real(invocation);
+  return report(real, jobs::reconcile(real, real.pod.setup(), invocation.has("once") ? timeout : forever));
+}
+
+ExitStatus recover(const Invocation& invocation) {
+  RealWorld real(invocation);
+  const Step outcome = jobs::recover(real, real.pod.setup(), invocation.has("empty"), invocation.has("yes"));
+  if (!outcome.is<Done>()) return report(real, outcome);
+  fmt::print("{}\n", say(outcome.reason, real.pod.shell));
+  return exit_done;
+}
+
+}  // namespace
+
+ExitStatus report(RealWorld& real, const Step& outcome) {
+  real.log(outcome.is<Done>() ? Level::info : Level::error, outcome.reason);
+  return outcome.is<Done>() ? exit_done : exit_failed;
+}
 
 std::vector<Command> commands() {
+  const Flag dry_run{"dry-run", "", "Print what would be done, and change nothing"};
+  const Flag timeout{"timeout", "SECONDS", "Give up after waiting this long (default: 25)"};
+  const Flag once{"once", "", "End when nothing is left to do"};
+  const Flag once_timeout{"timeout", "SECONDS", "With --once, give up after this long (default: 15)"};
+  const Flag yes{"yes", "",
+                 "Go on past voters that are silent, or whose logs cannot be compared; with --empty, past data"};
+  const Flag empty{"empty", "", "Found a cluster of this blank member alone, where a wanted member cannot come"};
+  const Flag keep{"keep", "N", "Then delete all but this cluster's newest N (default: delete none)"};
+  const Flag json{"json", "", "Print JSON"};
   return {
-      run_command(),      promote_command(), ready_command(),    leave_command(), install_command(),
-      status_command(),   remove_command(),  rejoin_command(),   prune_command(), reconcile_command(),
-      manifest_command(), recover_command(), snapshot_command(),
+      {"run", "", run_command, "Restart, join or found the cluster, and become etcd (the default)", {dry_run}},
+      {"promote", "", plain<jobs::promote>, "Make this member a voter under its right URL; `run` starts this itself"},
+      {"ready", "", ready, "Exit 0 if this member is a voter that serves, and no second cluster answers"},
+      {"leave", "", leave, "Before a stop: leave if no longer wanted, or else wait until it can be spared", {timeout}},
+      {"install", "DIR", install, "Copy this binary to DIR/etcd-entrypoint"},
+      {"status", "", status_command, "Show the members, what is wrong and what repairs it; exit 0 if healthy", {json}},
+      {"remove", "NAME", remove, "Remove a member by name, pod name or ID; if wanted, it returns with a fresh copy"},
+      {"rejoin", "", plain<jobs::rejoin>, "Have this pod set its data aside and join as a new member, once"},
+      {"prune", "", prune, "Delete the data that was set aside, on a healthy voter or for room to join", {dry_run}},
+      {"reconcile", "", reconcile, "Beside etcd: remove unwanted members, and promote learners", {once, once_timeout}},
+      {"manifest", "", manifest_command, "Write this host's static pod, and link the kubelet to it", {dry_run}},
+      {"recover", "", recover, "After a lost quorum: start the cluster anew from this member's data", {yes, empty}},
+      {"snapshot", "STORE", snapshot_command, "Save a snapshot to a directory or s3://bucket/prefix", {keep, timeout}},
   };
 }
 

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 
 #include "cli/command.h"
+#include "host/preflight.h"
+#include "kubernetes/static_pod.h"
 #include "os/errors.h"
-#include "pod/preflight.h"
-#include "pod/static_pod.h"
 
 namespace entrypoint {
 namespace {
@@ -72,7 +72,9 @@ void replace_link(const StaticPod& pod) {
   rename_durably(draft, pod.link);
 }
 
-ExitStatus manifest(const Invocation& invocation) {
+}  // namespace
+
+ExitStatus manifest_command(const Invocation& invocation) {
   const auto files = invocation.settings_files();
   Settings settings = invocation.settings(files);
   const std::string host_name = invocation.text("name", own_host_name());
@@ -85,8 +87,8 @@ ExitStatus manifest(const Invocation& invocation) {
   }
 
   check_host(pod, settings);
-  check_files(Pod(settings, host_name, invocation.etcd_arguments));
-  if (settings.tls.enabled) check_certificates(settings);
+  check_files(Pod(settings, invocation));
+  check_certificates(settings);
   const Descriptor directory = open_file(pod.link.parent_path(), O_RDONLY);
   checked(::flock(directory.get(), LOCK_EX), "cannot lock " + pod.link.parent_path().string());
   check_neighbours(pod);
@@ -100,15 +102,6 @@ ExitStatus manifest(const Invocation& invocation) {
   if (changed) replace_link(pod);
   fmt::print("{}: {} -> {}\n", changed ? "changed" : "unchanged", pod.link.string(), pod.file.string());
   return exit_done;
-}
-
-}  // namespace
-
-Command manifest_command() {
-  return {.name = "manifest",
-          .summary = "Write this host's static pod manifest on the data volume, and link the kubelet to it",
-          .flags = {{"dry-run", "", "Print the manifest, and change nothing"}},
-          .main = manifest};
 }
 
 }  // namespace entrypoint

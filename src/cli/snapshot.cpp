@@ -5,12 +5,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <set>
-
 #include "cli/command.h"
-#include "core/cluster.h"
-#include "core/describe.h"
 #include "etcd/json.h"
 #include "os/errors.h"
 #include "os/text.h"
@@ -26,8 +21,8 @@ class Progress {
 
   void add(std::size_t size, std::uint64_t remaining) {
     done_ += size;
-    if (Clock::now() < next_) return;
-    next_ = Clock::now() + Duration(100);
+    if (Time::clock::now() < next_) return;
+    next_ = Time::clock::now() + between_progress_lines;
     const std::uint64_t total = std::max<std::uint64_t>({done_ + remaining, done_, 1});
     draw(fmt::format("{:3}% of {}", 100 * done_ / total, size_text(total)));
   }
@@ -39,44 +34,8 @@ class Progress {
   }
 
   std::uint64_t done_ = 0;
-  Clock::time_point next_;
+  Time::clock::time_point next_;
 };
-
-// One contact for each member that has a leader. Followers come first, to spare the leader.
-std::vector<Contact> healthy_members(const Facts& facts) {
-  const auto clusters = find_clusters(facts);
-  if (const auto two = two_leaders(clusters); !two.empty())
-    throw std::runtime_error(two + "; choose one with --endpoint");
-  std::map<std::pair<bool, std::string>, Contact> ranked;
-  for (const Peer* peer : clusters.empty() ? std::vector<const Peer*>() : clusters[0].peers) {
-    // The checksum would cover the damage, and such a snapshot would be restored first and rotate the good ones away.
-    if (std::ranges::any_of(peer->complaints,
-                            [](const auto& text) { return text.find("CORRUPT") != std::string::npos; })) {
-      throw std::runtime_error("the cluster has a CORRUPT alarm, so no snapshot is taken; `status` says what mends it");
-    }
-    const Seat* seat = clusters[0].seat(peer->member_id);
-    if (!peer->has_leader || peer->client_url.empty() || (seat != nullptr && seat->learner)) continue;
-    // Any member may be behind a Service's URL.
-    const bool direct = seat != nullptr && std::ranges::count(seat->client_urls, peer->client_url) > 0;
-    ranked[{!direct || peer->member_id == peer->leader, peer->client_url}] = {peer->client_url, peer->version};
-  }
-  std::vector<Contact> contacts;
-  contacts.reserve(ranked.size());
-  for (const auto& [rank, contact] : ranked) contacts.push_back(contact);
-  return contacts;
-}
-
-std::vector<Contact> await_healthy_members(Pod& pod, Clock::time_point deadline) {
-  for (Waiter waiter;;) {
-    const Facts facts = pod.look_around();
-    if (auto contacts = healthy_members(facts); !contacts.empty()) return contacts;
-    std::set<std::string> answers;
-    for (const Peer& peer : facts.peers) answers.insert(describe(peer));
-    const std::string reason = fmt::format("no member has a leader: {}", fmt::join(answers, ", "));
-    if (Clock::now() >= deadline) throw std::runtime_error("gave up: " + reason);
-    waiter.wait(reason);
-  }
-}
 
 // A linearizable read: once it is answered, the member has every write that was acknowledged before. It also logs in.
 Label catch_up(Api& api, const Contact& contact) {
@@ -129,20 +88,24 @@ void prune(Store& store, const std::vector<Label>& earlier, const Label& saved, 
   if (others > 0) spdlog::info("snapshots of other cluster IDs are never pruned, and this store has {}", others);
 }
 
-ExitStatus snapshot(const Invocation& invocation) {
-  const auto deadline = Clock::now() + std::chrono::seconds(invocation.number("timeout", 25, 0, 86400));
+}  // namespace
+
+ExitStatus snapshot_command(const Invocation& invocation) {
+  const Duration timeout = invocation.timeout(default_timeout);
   const std::size_t keep = invocation.number("keep", 0, 1, 1'000'000);
   const std::string& location = invocation.operand;
   if (const std::string problem = location_problem(location); !problem.empty()) throw BadInput("STORE: " + problem);
   if (!is_s3(location) && open_directory(location)->as_file()) throw BadInput(location + ": expected a directory");
-  Pod pod = invocation.pod_or_visitor();
+  RealWorld real(invocation, /*may_visit=*/true);
   const auto store = open_store(location);
 
-  const std::vector<Contact> contacts = await_healthy_members(pod, deadline);
+  std::vector<Contact> contacts;
+  const Step found = jobs::find_snapshot_sources(real, real.pod.setup(), timeout, contacts);
+  if (!found.is<Done>()) return report(real, found);
   if (!is_s3(location)) make_directories(location);
   const std::vector<Label> earlier = labels_of(store->list());
   for (const Contact& contact : contacts) {
-    const auto saved = save(pod.api(), contact, *store, earlier);
+    const auto saved = save(real.network.api, contact, *store, earlier);
     if (!saved) continue;
     fmt::print("{}\n", location_of(location, saved->name()));
     if (!earlier.empty() && earlier.back().revision > saved->revision) {
@@ -153,17 +116,6 @@ ExitStatus snapshot(const Invocation& invocation) {
     return exit_done;
   }
   throw std::runtime_error("no member gave a sound snapshot, so the store is as it was");
-}
-
-}  // namespace
-
-Command snapshot_command() {
-  return {.name = "snapshot",
-          .operand = "STORE",
-          .summary = "Save a verified snapshot to a directory or to s3://bucket/prefix, and print where it is",
-          .flags = {{"keep", "N", "Then delete all but this cluster's newest N (default: delete none)"},
-                    {"timeout", "SECONDS", "How long to look for a healthy member (default: 25)"}},
-          .main = snapshot};
 }
 
 }  // namespace entrypoint

@@ -1,4 +1,4 @@
-// `status`: one look, printed as a table or as the JSON of docs/status.md, which must stay stable.
+// `status`: one survey, printed as a table or as the JSON of docs/status.md, which must stay stable.
 
 #include <fmt/format.h>
 
@@ -6,11 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
-#include "core/describe.h"
-#include "core/health.h"
-#include "core/removing.h"
-#include "etcd/replies.h"
-#include "etcd/set_aside.h"
 #include "os/text.h"
 
 namespace entrypoint {
@@ -18,34 +13,25 @@ namespace {
 
 using nlohmann::json;
 
-// The call goes through raft, so it takes a quorum.
-Alarms ask_for_alarms(Api& api, const Facts& facts) {
-  const auto clusters = find_clusters(facts);
-  const Cluster* cluster = cluster_at_hand(facts, clusters);
-  if (cluster == nullptr || !cluster->has_leader) return {.problem = "no quorum"};
-  const Step step = cluster->find_contact();
-  if (step.action == Action::wait) return {.problem = step.reason};
-  try {
-    const auto raised = parse_alarms(api.call(step.contact, {.path = "/maintenance/alarm", .needs_leader = true}).body);
-    return raised ? Alarms{.raised = *raised} : Alarms{.problem = "a garbled reply"};
-  } catch (const std::runtime_error& error) {
-    return {.problem = error.what()};
-  }
-}
+using SetAsideData = std::map<Path, std::uint64_t>;
 
 // The cluster's state is worth printing even from a volume that cannot be read.
-std::vector<SetAside> note_set_aside(const Volume& volume, const Facts& facts, Health& health) {
-  try {
-    auto found = list_set_aside(volume);
-    for (const auto& [path, bytes] : found) {
-      health.notes.push_back({"set_aside", fmt::format("{} is set aside in {}", size_text(bytes), path.string()),
-                              health.has_quorum ? command(facts, "prune") : ""});
-    }
-    return found;
-  } catch (const std::runtime_error& error) {
-    health.notes.push_back({"set_aside_unknown", error.what()});
-    return {};
+SetAsideData note_set_aside(const DataDirectory& volume, Health& health) try {
+  auto found = volume.list_set_aside();
+  for (const auto& [path, bytes] : found) {
+    health.notes.push_back(
+        {"set_aside", why::finding_set_aside(bytes, path), health.has_quorum ? why::type_prune() : Reason{}});
   }
+  return found;
+} catch (const std::runtime_error& error) {
+  health.notes.push_back({"set_aside_unknown", why::quoted(error.what())});
+  return {};
+}
+
+Texts errors_of(const MemberHealth& member) {
+  Texts errors;
+  for (const Reason& error : member.errors) errors.push_back(say(error));
+  return errors;
 }
 
 void print_table(const std::vector<MemberHealth>& members) {
@@ -53,10 +39,10 @@ void print_table(const std::vector<MemberHealth>& members) {
   const auto size = [](const std::optional<std::uint64_t>& bytes) { return bytes ? size_text(*bytes) : ""; };
   std::vector<Row> rows{{"NAME", "ID", "ROLE", "VERSION", "DB SIZE", "IN USE", "LAG", "ALARMS", "ERRORS"}};
   for (const MemberHealth& member : members) {
-    rows.push_back({member.seat.name, hex(member.seat.id), member.role,
+    rows.push_back({member.entry.name, hex(member.entry.id), member.role,
                     member.version.known() ? member.version.text() : "", size(member.db_size),
                     size(member.db_size_in_use), member.lag ? std::to_string(*member.lag) : "",
-                    fmt::to_string(fmt::join(member.alarms, ",")), fmt::to_string(fmt::join(member.errors, "; "))});
+                    fmt::to_string(fmt::join(member.alarms, ",")), fmt::to_string(fmt::join(errors_of(member), "; "))});
   }
   std::array<std::size_t, std::tuple_size_v<Row>> widths{};
   for (const Row& row : rows) {
@@ -69,7 +55,7 @@ void print_table(const std::vector<MemberHealth>& members) {
   }
 }
 
-void print_text(const Health& health) {
+void print_text(const Health& health, const Shell& shell) {
   if (health.cluster_id != 0) {
     print_table(health.members);
     const std::size_t spare = health.failures_tolerated;
@@ -79,8 +65,8 @@ void print_text(const Health& health) {
   }
   for (const auto& [label, findings] : {std::pair("problem", &health.problems), {"note", &health.notes}}) {
     for (const Finding& finding : *findings) {
-      fmt::print("{}: {}\n", label, finding.message);
-      if (!finding.command.empty()) fmt::print("  run: {}\n", finding.command);
+      fmt::print("{}: {}\n", label, say(finding.message, shell));
+      if (finding.command) fmt::print("  run: {}\n", say(finding.command, shell));
     }
   }
 }
@@ -89,18 +75,18 @@ json or_null(const std::string& text) { return text.empty() ? json() : json(text
 json or_null(const std::optional<std::uint64_t>& number) { return number ? json(*number) : json(); }
 json id_or_null(Id id) { return id == 0 ? json() : json(hex(id)); }
 
-json json_of(const std::vector<Finding>& findings) {
+json json_of(const std::vector<Finding>& findings, const Shell& shell) {
   json list = json::array();
   for (const Finding& finding : findings) {
     list.push_back({{"code", finding.code},
-                    {"message", finding.message},
-                    {"command", or_null(finding.command)},
+                    {"message", say(finding.message, shell)},
+                    {"command", or_null(say(finding.command, shell))},
                     {"member", id_or_null(finding.member)}});
   }
   return list;
 }
 
-void print_json(const Health& health, const std::vector<SetAside>& set_aside) {
+void print_json(const Health& health, const SetAsideData& set_aside, const Shell& shell) {
   json status{{"healthy", health.problems.empty()},
               {"cluster_id", id_or_null(health.cluster_id)},
               {"leader", id_or_null(health.leader)},
@@ -109,43 +95,35 @@ void print_json(const Health& health, const std::vector<SetAside>& set_aside) {
               {"failures_tolerated", health.failures_tolerated},
               {"members", json::array()},
               {"set_aside", json::array()},
-              {"problems", json_of(health.problems)},
-              {"notes", json_of(health.notes)}};
+              {"problems", json_of(health.problems, shell)},
+              {"notes", json_of(health.notes, shell)}};
   for (const MemberHealth& member : health.members) {
-    status["members"].push_back({{"name", or_null(member.seat.name)},
-                                 {"id", hex(member.seat.id)},
+    status["members"].push_back({{"name", or_null(member.entry.name)},
+                                 {"id", hex(member.entry.id)},
                                  {"role", member.role},
-                                 {"voter", !member.seat.learner},
-                                 {"peer_urls", member.seat.peer_urls},
-                                 {"client_urls", member.seat.client_urls},
+                                 {"voter", !member.entry.learner},
+                                 {"peer_urls", member.entry.peer_urls},
+                                 {"client_urls", member.entry.client_urls},
                                  {"version", or_null(member.version.known() ? member.version.text() : "")},
                                  {"db_size", or_null(member.db_size)},
                                  {"db_size_in_use", or_null(member.db_size_in_use)},
                                  {"lag", or_null(member.lag)},
                                  {"alarms", member.alarms},
-                                 {"errors", member.errors}});
+                                 {"errors", errors_of(member)}});
   }
   for (const auto& [path, bytes] : set_aside) status["set_aside"].push_back({{"path", path.string()}, {"size", bytes}});
   fmt::print("{}\n", status.dump(2, ' ', false, json::error_handler_t::replace));
 }
 
-ExitStatus status(const Invocation& invocation) {
-  Pod pod = invocation.pod_or_visitor();
-  const Facts facts = pod.look_around();
-  Health health = assess(facts, ask_for_alarms(pod.api(), facts));
-  const auto set_aside =
-      facts.self.name.empty() ? std::vector<SetAside>() : note_set_aside(pod.volume(), facts, health);
-  invocation.has("json") ? print_json(health, set_aside) : print_text(health);
-  return health.problems.empty() ? exit_done : exit_failed;
-}
-
 }  // namespace
 
-Command status_command() {
-  return {.name = "status",
-          .summary = "Show the members, what is wrong and what mends it; exit 0 if the cluster is healthy",
-          .flags = {{"json", "", "Print JSON"}},
-          .main = status};
+ExitStatus status_command(const Invocation& invocation) {
+  RealWorld real(invocation, /*may_visit=*/true);
+  const Pod& pod = real.pod;
+  Health health = jobs::check_health(real, pod.setup());
+  const auto set_aside = pod.identity.member.name.empty() ? SetAsideData() : note_set_aside(pod.volume, health);
+  invocation.has("json") ? print_json(health, set_aside, pod.shell) : print_text(health, pod.shell);
+  return health.problems.empty() ? exit_done : exit_failed;
 }
 
 }  // namespace entrypoint

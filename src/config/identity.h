@@ -1,4 +1,4 @@
-// Who this member is, and who its fellows are.
+// Who this member is, and who its peers are.
 #pragma once
 
 #include "config/settings.h"

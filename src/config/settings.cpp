@@ -6,16 +6,14 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "config/location.h"
 #include "config/section.h"
 #include "net/address.h"
 #include "os/errors.h"
 #include "os/text.h"
-#include "store/store.h"
 
 namespace entrypoint {
 namespace {
-
-constexpr std::size_t longest_founding_wait = 3600;
 
 void require_together(const Section& section, const std::map<std::string, std::string>& values) {
   for (const auto& [missing, value] : values) {
@@ -143,7 +141,7 @@ void read_etcd(Section etcd, Settings& settings) {
     if (!endpoint) etcd.reject("endpoints", expected_endpoint);
     settings.endpoints.push_back(*endpoint);
   }
-  if (const auto seconds = etcd.count("founding_wait", 0, longest_founding_wait, "whole seconds")) {
+  if (const auto seconds = etcd.count("founding_wait", 0, longest_founding_wait / 1s, "whole seconds")) {
     settings.founding_wait = std::chrono::seconds(*seconds);
   }
   read_restore(etcd.section("restore"), settings);

@@ -9,8 +9,6 @@
 
 namespace entrypoint {
 
-constexpr std::size_t member_limit = 99;
-
 struct TlsSettings {
   bool enabled = false;
   std::string cert, key, ca;                 // without `enabled`, empty unless given
@@ -52,7 +50,7 @@ struct Settings {
   std::string statefulset;
   std::vector<MemberSettings> members;
   std::vector<std::string> endpoints;
-  Duration founding_wait = std::chrono::seconds(35);
+  Duration founding_wait = default_founding_wait;
   bool automatic_recovery = false;
   bool skip_upgrade_check = false;
 
@@ -79,9 +77,6 @@ struct SettingsFile {
 
   bool operator==(const SettingsFile&) const = default;
 };
-
-constexpr std::size_t settings_size_limit = 1 << 20;
-constexpr int settings_depth_limit = 64;
 
 // Merges the files deeply, in order. Touches nothing outside, and throws BadInput.
 Settings parse_settings(const std::vector<SettingsFile>& files);

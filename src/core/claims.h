@@ -6,12 +6,8 @@
 #pragma once
 
 #include "core/facts.h"
-#include "core/step.h"
 
 namespace entrypoint {
-
-// How long a claim must stand unopposed where a peer is not heard, which may be between its beacon and its etcd.
-constexpr Duration time_for_a_claim = std::chrono::seconds(5);
 
 // What `run` shows on the peer port for this disk.
 Beacon beacon_for(const Facts& facts);

@@ -1,36 +1,31 @@
 #include "core/cluster.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <tuple>
-
 namespace entrypoint {
 namespace {
 
-bool is_leader(const Peer& peer) { return peer.leader != 0 && peer.leader == peer.member_id; }
-
 // A learner never campaigns, so it goes on naming its last leader however long that is gone.
 bool vouches_for_leader(const Peer& peer) {
-  return peer.has_leader &&
-         std::ranges::none_of(peer.seats, [&](const Seat& s) { return s.learner && s.id == peer.member_id; });
+  const MemberEntry* own = entry_with_id(peer.members(), peer.member_id);
+  return peer.has_leader && (own == nullptr || !own->learner);
 }
 
 auto how_well_informed(const Peer& peer) {
-  return std::tuple(!peer.seats.empty(), vouches_for_leader(peer), peer.term, is_leader(peer), peer.index,
-                    std::ranges::count_if(peer.seats, &Seat::started));
+  const bool leads = peer.status.leader != 0 && peer.status.leader == peer.member_id;
+  return std::tuple(!peer.members().empty(), vouches_for_leader(peer), peer.status.term, leads, peer.status.index,
+                    std::ranges::count_if(peer.members(), &MemberEntry::started));
 }
 
 // Followers name a dead leader until the next election, and a call that they forward to it hangs.
 bool leader_is_gone(const Facts& facts, const Cluster& cluster, Id leader) {
-  const Seat* seat = cluster.seat(leader);
-  return seat != nullptr && !cluster.answers(leader) &&
-         (seat_is(facts, *seat, Presence::beacon) || seat_is(facts, *seat, Presence::holder) ||
-          seat_is(facts, *seat, Presence::refused));
+  const MemberEntry* entry = cluster.entry(leader);
+  return entry != nullptr && !cluster.answers(leader) &&
+         (is_found(facts, *entry, Presence::beacon) || is_found(facts, *entry, Presence::holder) ||
+          is_found(facts, *entry, Presence::refused));
 }
 
 Cluster gather(const Facts& facts, const Peer& first) {
-  Cluster cluster{.id = first.cluster_id, .best_informed = &first, .unhealthy_refusals = facts.unhealthy_refusals};
+  Cluster cluster{
+      .id = first.cluster_id, .best_informed = &first, .unhealthy_refusals = facts.memory.unhealthy_refusals};
   cluster.peers.reserve(facts.peers.size());
   for (const Peer& peer : facts.peers) {
     if (peer.presence != Presence::etcd || peer.cluster_id != cluster.id) continue;
@@ -38,64 +33,56 @@ Cluster gather(const Facts& facts, const Peer& first) {
     if (how_well_informed(peer) > how_well_informed(*cluster.best_informed)) cluster.best_informed = &peer;
   }
   const Peer& best = *cluster.best_informed;
-  cluster.has_leader = vouches_for_leader(best) && !leader_is_gone(facts, cluster, best.leader);
-  cluster.leader = cluster.has_leader ? best.leader : 0;
+  cluster.has_leader = vouches_for_leader(best) && !leader_is_gone(facts, cluster, best.status.leader);
+  cluster.leader = cluster.has_leader ? best.status.leader : 0;
   return cluster;
 }
 
+// Exactly one label before the Service's name: a longer name may be another namespace's.
 bool is_under(std::string_view host, std::string_view service) {
   return !service.empty() && host.size() > service.size() && host.ends_with(service) &&
          host.find('.') == host.size() - service.size() - 1;
 }
 
-bool names_this_service(const Facts& facts, const std::vector<Seat>& seats) {
-  return std::ranges::any_of(seats, [&](const Seat& seat) { return is_of_this_service(facts, seat); });
+bool names_this_service(const Facts& facts, const MemberEntries& members) {
+  return std::ranges::any_of(members, [&](const MemberEntry& entry) { return is_of_this_service(facts, entry); });
 }
 
 }  // namespace
 
 std::size_t Cluster::voters() const {
-  return static_cast<std::size_t>(std::ranges::count(seats(), false, &Seat::learner));
+  return static_cast<std::size_t>(std::ranges::count(members(), false, &MemberEntry::learner));
 }
 
-bool Cluster::answers(Id member) const {
-  return std::ranges::any_of(peers, [&](const Peer* peer) { return peer->member_id == member; });
-}
+bool Cluster::answers(Id member) const { return std::ranges::find(peers, member, &Peer::member_id) != peers.end(); }
 
 bool Cluster::serves(Id member) const {
   return std::ranges::any_of(peers, [&](const Peer* peer) { return peer->member_id == member && peer->has_leader; });
 }
 
+// A member that is cut off names the leader of an old term for a while, and a quorum that counts on it is none.
 bool Cluster::follows(Id member) const {
   return std::ranges::any_of(peers, [&](const Peer* peer) {
-    return peer->member_id == member && peer->has_leader && (peer->term == 0 || peer->term >= best_informed->term);
+    const std::uint64_t term = peer->status.term;
+    return peer->member_id == member && peer->has_leader && (term == 0 || term >= best_informed->status.term);
   });
 }
 
-std::size_t Cluster::serving_voters_without(Id member) const {
-  return static_cast<std::size_t>(std::ranges::count_if(
-      seats(), [&](const Seat& other) { return !other.learner && other.id != member && serves(other.id); }));
-}
-
-std::size_t Cluster::following_voters_without(Id member) const {
-  return static_cast<std::size_t>(std::ranges::count_if(
-      seats(), [&](const Seat& other) { return !other.learner && other.id != member && follows(other.id); }));
-}
-
-bool Cluster::quorum_answers() const {
-  const auto up = std::ranges::count_if(seats(), [&](const Seat& seat) { return !seat.learner && answers(seat.id); });
-  return static_cast<std::size_t>(up) >= quorum_of(voters());
+std::size_t Cluster::voters_that(bool (Cluster::*test)(Id) const, Id without) const {
+  const auto counts = [&](const MemberEntry& one) {
+    return !one.learner && one.id != without && (this->*test)(one.id);
+  };
+  return static_cast<std::size_t>(std::ranges::count_if(members(), counts));
 }
 
 bool Cluster::takes_calls(Id member) const {
-  return std::ranges::any_of(peers,
-                             [&](const Peer* peer) { return peer->member_id == member && !peer->client_url.empty(); });
+  return std::ranges::any_of(peers, [&](auto* peer) { return peer->member_id == member && !peer->client_url.empty(); });
 }
 
 bool Cluster::settled(Id member, std::string_view peer_url) const {
   bool started = false;  // a joiner that has not synced shows everyone as an unstarted voter
   for (const Peer* peer : peers) {
-    const Seat* listed = seat_with_id(peer->seats, member);
+    const MemberEntry* listed = entry_with_id(peer->members(), member);
     if (listed == nullptr) continue;
     if (listed->learner || !listed->has_peer_url(peer_url)) return false;
     started = started || listed->started();
@@ -103,50 +90,42 @@ bool Cluster::settled(Id member, std::string_view peer_url) const {
   return started;
 }
 
-bool Cluster::removed_us() const { return std::ranges::any_of(peers, &Peer::removed_us); }
+bool Cluster::removed_us() const { return std::ranges::any_of(peers, &Heard::tombstone, &Peer::heard); }
 
 bool Cluster::has_current_list(const Peer& peer) const {
-  return peer.cluster_id == id && peer.seats.size() == seats().size() &&
-         std::ranges::all_of(peer.seats, [&](const Seat& listed) {
-           const Seat* newest = seat(listed.id);
-           return newest != nullptr && newest->peer_urls == listed.peer_urls;
+  return peer.cluster_id == id && peer.members().size() == members().size() &&
+         std::ranges::all_of(peer.members(), [&](const MemberEntry& listed) {
+           return entry(listed.id) != nullptr && entry(listed.id)->peer_urls == listed.peer_urls;
          });
 }
 
-Step Cluster::call(Step step) const {
+std::optional<Contact> Cluster::find_contact(Id leaving, bool is_judged) const {
   const Peer* chosen = nullptr;
   std::map<Id, const Peer*> up_to_date;
-  std::string_view problem = "no answer";
   for (const Peer* peer : peers) {
-    if (!peer->error.empty()) problem = peer->error;
-    const Seat* listed = seat(peer->member_id);
-    const bool voter = listed == nullptr ? peer->member_id == 0 : !listed->learner;
-    const bool leaving = step.action == Action::remove && peer->member_id == step.member;
-    if (!voter || leaving || !peer->has_leader || peer->client_url.empty()) continue;
+    const MemberEntry* listed = entry(peer->member_id);
+    const bool is_voter = listed == nullptr ? peer->member_id == 0 : !listed->learner && listed->id != leaving;
+    if (!is_voter || !peer->has_leader || peer->client_url.empty()) continue;
     if (chosen == nullptr || how_well_informed(*peer) > how_well_informed(*chosen)) chosen = peer;
     if (has_current_list(*peer)) up_to_date.emplace(peer->member_id, peer);
   }
   // Each etcd judges health by its own connections. One late dial to a pod's old address makes it count that pod as
   // down for good, although they talk.
-  const bool is_judged =
-      step.action == Action::add_learner || step.action == Action::add_voter || step.action == Action::remove;
-  if (is_judged && unhealthy_refusals > 0 && !up_to_date.empty() && following_voters_without(0) == voters()) {
+  if (is_judged && unhealthy_refusals > 0 && !up_to_date.empty() && voters_that(&Cluster::follows) == voters()) {
     chosen = std::next(up_to_date.begin(), static_cast<std::ptrdiff_t>(unhealthy_refusals % up_to_date.size()))->second;
   }
-  if (chosen == nullptr) {
-    return wait_because(
-        fmt::format("no voter of cluster {} takes calls at its client URL ({}); open the client port to this host, and "
-                    "check etcd.tls",
-                    hex(id), problem));
-  }
-  step.contact = {chosen->client_url, chosen->version};
-  return step;
+  return chosen == nullptr ? std::nullopt : std::optional<Contact>({chosen->client_url, chosen->version()});
 }
 
-bool is_of_this_service(const Facts& facts, const Seat& seat) {
-  return seat.belongs_to(facts.self) || is_under(seat.name, facts.service) ||
-         std::ranges::any_of(seat.peer_urls, [&](const auto& url) { return is_under(host_of(url), facts.service); }) ||
-         std::ranges::any_of(facts.wanted, [&](const Member& member) { return seat.belongs_to(member); });
+Reason Cluster::why_no_contact() const {
+  const auto failed = std::find_if(peers.rbegin(), peers.rend(), [](const Peer* peer) { return bool(peer->error); });
+  return why::no_voter_takes_calls(id, failed == peers.rend() ? why::no_answer() : (*failed)->error);
+}
+
+bool is_of_this_service(const Facts& facts, const MemberEntry& entry) {
+  return entry.belongs_to(facts.self) || is_under(entry.name, facts.service) ||
+         std::ranges::any_of(entry.peer_urls, [&](const auto& url) { return is_under(host_of(url), facts.service); }) ||
+         std::ranges::any_of(facts.wanted, [&](const Member& member) { return entry.belongs_to(member); });
 }
 
 std::optional<std::size_t> pod_ordinal(const Facts& facts, std::string_view name) {
@@ -157,40 +136,42 @@ std::optional<std::size_t> pod_ordinal(const Facts& facts, std::string_view name
 }
 
 bool is_neighbour(const Facts& facts, const Beacon& beacon) {
-  return beacon.name == facts.self.name || is_under(beacon.name, facts.service) ||
-         std::ranges::find(facts.wanted, beacon.name, &Member::name) != facts.wanted.end();
+  return beacon.name == facts.self.name || is_under(beacon.name, facts.service) || facts.wants(beacon.name);
 }
 
 bool concerns_us(const Facts& facts, const Peer& peer) {
   return peer.presence == Presence::etcd &&
          (peer.source == Source::endpoint || peer.cluster_id == facts.disk.cluster_id ||
-          names_this_service(facts, peer.seats));
+          names_this_service(facts, peer.members()));
 }
 
-std::vector<Cluster> find_clusters(const Facts& facts) {
-  std::vector<Cluster> clusters;
+Clusters find_clusters(const Facts& facts) {
+  Clusters clusters;
   for (const Peer& peer : facts.peers) {
-    if (cluster_with_id(clusters, peer.cluster_id) == nullptr && concerns_us(facts, peer)) {
-      clusters.push_back(gather(facts, peer));
-    }
+    const bool is_new = cluster_with_id(clusters, peer.cluster_id) == nullptr;
+    if (is_new && concerns_us(facts, peer)) clusters.push_back(gather(facts, peer));
   }
   std::ranges::sort(clusters, {}, [](const Cluster& cluster) { return std::pair(!cluster.has_leader, cluster.id); });
   return clusters;
 }
 
-const Cluster* cluster_with_id(const std::vector<Cluster>& clusters, Id id) {
+const Cluster* cluster_with_id(const Clusters& clusters, Id id) {
   const auto found = std::ranges::find(clusters, id, &Cluster::id);
   return found == clusters.end() ? nullptr : &*found;
 }
 
-std::string two_leaders(const std::vector<Cluster>& clusters) {
-  if (clusters.size() < 2 || !clusters[1].has_leader) return {};
-  return fmt::format("two clusters have a leader here, {} and {}", hex(clusters[0].id), hex(clusters[1].id));
+const Cluster* cluster_at_hand(const Facts& facts, const Clusters& clusters) {
+  const Cluster* ours = cluster_with_id(clusters, facts.disk.cluster_id);
+  return ours != nullptr || clusters.empty() ? ours : &clusters.front();
 }
 
-const Cluster* rival_cluster(const Facts& facts, const std::vector<Cluster>& clusters) {
+Reason two_leaders(const Clusters& clusters) {
+  return clusters.size() > 1 && clusters[1].has_leader ? why::two_leaders(clusters[0].id, clusters[1].id) : Reason{};
+}
+
+const Cluster* rival_cluster(const Facts& facts, const Clusters& clusters) {
   const auto found = std::ranges::find_if(clusters, [&](const Cluster& cluster) {
-    return cluster.id != facts.disk.cluster_id && cluster.has_leader && names_this_service(facts, cluster.seats());
+    return cluster.id != facts.disk.cluster_id && cluster.has_leader && names_this_service(facts, cluster.members());
   });
   return found == clusters.end() ? nullptr : &*found;
 }
@@ -200,27 +181,27 @@ const Peer* peer_named(const Facts& facts, const Member& member) {
   return found == facts.peers.end() ? nullptr : &*found;
 }
 
+// A stale DNS record may lead to another blank pod, whose beacon proves nothing about this member's disk.
 const Beacon* beacon_of(const Facts& facts, const Member& member) {
   const Peer* peer = peer_named(facts, member);
-  const bool proven = peer != nullptr && peer->presence == Presence::beacon && peer->beacon.name == member.name;
-  return proven ? &peer->beacon : nullptr;
+  const bool proven = peer != nullptr && peer->presence == Presence::beacon && peer->beacon().name == member.name;
+  return proven ? &peer->beacon() : nullptr;
 }
 
 bool waits_to_join(const Facts& facts, const Member& member) {
   const Peer* peer = peer_named(facts, member);
-  return peer != nullptr && peer->waits() && peer->beacon.name == member.name &&
-         (!peer->beacon.data || peer->beacon.data->joins);
+  return peer != nullptr && peer->beacon().name == member.name && (!peer->beacon().data || peer->beacon().data->joins);
 }
 
 const Peer* own_etcd(const Facts& facts) {
   const Peer* peer = peer_named(facts, facts.self);
-  return peer != nullptr && peer->presence == Presence::etcd && peer->cluster_id == facts.disk.cluster_id ? peer
-                                                                                                          : nullptr;
+  const bool is_ours = peer != nullptr && peer->presence == Presence::etcd && peer->cluster_id == facts.disk.cluster_id;
+  return is_ours ? peer : nullptr;
 }
 
-bool seat_is(const Facts& facts, const Seat& seat, Presence presence) {
-  return std::ranges::any_of(
-      facts.peers, [&](const Peer& peer) { return peer.presence == presence && seat.has_peer_url(peer.url); });
+bool is_found(const Facts& facts, const MemberEntry& entry, Presence presence) {
+  const auto fits = [&](const Peer& peer) { return peer.presence == presence && entry.has_peer_url(peer.url); };
+  return std::ranges::any_of(facts.peers, fits);
 }
 
 }  // namespace entrypoint

@@ -1,109 +1,103 @@
 #include "core/leaving.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "core/describe.h"
 #include "core/ownership.h"
-#include "core/reconciling.h"
 
 namespace entrypoint {
 namespace {
 
 constexpr Version first_with_hand_over{3, 3, 0};
-constexpr Duration time_to_learn_the_size = std::chrono::seconds(3);
 
 // A voter that serves, a wanted one if possible.
-const Seat* successor_of(const Facts& facts, const Cluster& cluster, const Seat& leader) {
-  const Seat* successor = nullptr;
-  for (const Seat& seat : cluster.seats()) {
-    if (seat.id == leader.id || seat.learner || !cluster.serves(seat.id)) continue;
-    if (std::ranges::any_of(facts.wanted, [&](const Member& member) { return seat.belongs_to(member); })) return &seat;
-    successor = &seat;
+const MemberEntry* successor_of(const Facts& facts, const Cluster& cluster, const MemberEntry& leader) {
+  const MemberEntry* successor = nullptr;
+  for (const MemberEntry& entry : cluster.members()) {
+    if (entry.id == leader.id || entry.learner || !cluster.serves(entry.id)) continue;
+    if (std::ranges::any_of(facts.wanted, [&](const Member& member) { return entry.belongs_to(member); }))
+      return &entry;
+    successor = &entry;
   }
   return successor;
 }
 
-Step give_up_seat(const Facts& facts, const std::vector<Cluster>& clusters) {
+Step leave_for_good(const Facts& facts, const Clusters& clusters) {
   const Disk& disk = facts.disk;
-  // The ID on a copied or swapped volume is another member's.
+  // The ID on a copied or swapped volume is another member's, which must not be removed.
   const Owner owner = owner_of(facts);
   const bool has_own_data = disk.has_data() && (owner == Owner::us || owner == Owner::us_elsewhere);
   const Cluster* first = clusters.empty() ? nullptr : &clusters.front();
   const Cluster* cluster = has_own_data ? cluster_with_id(clusters, disk.cluster_id) : first;
-  if (cluster == nullptr) {
-    return has_own_data ? wait_because("no member of our cluster answers") : done_because("no cluster answers");
-  }
-  const auto seat = std::ranges::find_if(cluster->seats(), [&](const Seat& listed) {
+  if (cluster == nullptr)
+    return has_own_data ? wait_because(why::our_cluster_is_silent()) : done_because(why::not_a_member());
+  const auto entry = std::ranges::find_if(cluster->members(), [&](const MemberEntry& listed) {
     return has_own_data ? listed.id == disk.member_id : listed.belongs_to(facts.self) && !cluster->answers(listed.id);
   });
-  const bool listed = seat != cluster->seats().end();
-  if (has_own_data ? cluster->removed_us() : !listed) return done_because("this member has no seat");
-  if (!listed) return wait_because("no member that answers knows of our seat");
-  return decide_removal(
-      facts, *cluster, *seat,
-      fmt::format("ordinal {} is past the wanted size of {}", facts.self.ordinal, facts.wanted.size()));
+  const bool listed = entry != cluster->members().end();
+  if (has_own_data ? cluster->removed_us() : !listed) return done_because(why::not_a_member());
+  if (!listed) return wait_because(why::nobody_lists_us());
+  return decide_removal(facts, *cluster, *entry, why::past_wanted_size(facts.self.name, facts.wanted.size()));
 }
 
-Step keep_seat(const Facts& facts, const std::vector<Cluster>& clusters) {
+Step stay_a_member(const Facts& facts, const Clusters& clusters) {
   const Id us = facts.disk.member_id;
   const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
+  if (cluster == nullptr || !cluster->serves(us)) return done_because(why::stays_a_member());
   // An upgrade that also shrinks stops us together with the surplus pods, which need our vote to leave.
-  if (cluster != nullptr && cluster->serves(us)) {
-    for (const Seat& seat : cluster->seats()) {
-      if (seat.learner || !is_unwanted(facts, seat) || !cluster->serves(seat.id)) continue;
-      return wait_because(fmt::format("{} is past the wanted size, and has yet to leave", seat.label()));
-    }
+  for (const MemberEntry& entry : cluster->members()) {
+    if (!entry.learner && is_unwanted(facts, entry) && cluster->serves(entry.id))
+      return wait_because(why::another_has_yet_to_leave(entry.label()));
   }
   // One or two voters lose their quorum with any stop, however long it is put off.
-  if (cluster != nullptr && cluster->voters() > 2 && cluster->serves(us)) {
-    const Seat* seat = cluster->seat(us);
-    const std::size_t others = cluster->serving_voters_without(us);
-    if (seat != nullptr && !seat->learner && others + 1 == quorum_of(cluster->voters())) {
-      return wait_because(fmt::format("stopping now would cost the quorum: only {} of the other {} voters serve",
-                                      others, cluster->voters() - 1));
-    }
+  const bool is_voter = cluster->entry(us) != nullptr && !cluster->entry(us)->learner;
+  const std::size_t others = cluster->voters_that(&Cluster::serves, us);
+  if (is_voter && cluster->voters() > 2 && others + 1 == quorum_of(cluster->voters())) {
+    return wait_because(why::stopping_costs_quorum(others, cluster->voters() - 1));
   }
-  return done_because("this member keeps its seat");
+  return done_because(why::stays_a_member());
 }
 
 }  // namespace
 
-Step decide_removal(const Facts& facts, const Cluster& cluster, const Seat& seat, std::string reason) {
-  if (!seat.learner && cluster.voters() == 1) return refuse_because(seat.label() + " is the last voter");
-  if (!cluster.has_leader) return wait_because(fmt::format("cluster {} has no quorum", hex(cluster.id)));
-  const std::size_t left = cluster.following_voters_without(seat.id);
-  if (!seat.learner && left < quorum_of(cluster.voters() - 1)) {
-    return wait_because(
-        fmt::format("removing {} would cost the quorum: only {} of the other {} voters serve; bring back or remove "
-                    "those that are down",
-                    seat.label(), left, cluster.voters() - 1));
+Step decide_removal(const Facts& facts, const Cluster& cluster, const MemberEntry& entry, Reason reason) {
+  if (!entry.learner && cluster.voters() == 1) return refuse_because(why::last_voter(entry.label()));
+  if (!cluster.has_leader) return wait_because(why::no_leader(cluster.id));
+  // etcd checks this too, but not for a member that its judge cannot reach.
+  const std::size_t left = cluster.voters_that(&Cluster::follows, entry.id);
+  if (!entry.learner && left < quorum_of(cluster.voters() - 1)) {
+    return wait_because(why::removal_costs_quorum(entry.label(), left, cluster.voters() - 1));
   }
   // A leader outlasts its quorum for a moment, and a removal sent then would take effect whenever that is back.
-  const std::size_t serving =
-      cluster.serving_voters_without(cluster.leader) + (cluster.leader != 0 && cluster.answers(cluster.leader) ? 1 : 0);
-  if (serving < quorum_of(cluster.voters())) {
-    return wait_because(fmt::format("cluster {} has no quorum that we can see: {} of {} voters answer from here",
-                                    hex(cluster.id), serving, cluster.voters()));
+  const bool leader_answers = cluster.leader != 0 && cluster.answers(cluster.leader);
+  const std::size_t serving = cluster.voters_that(&Cluster::serves, cluster.leader) + (leader_answers ? 1 : 0);
+  if (serving < quorum_of(cluster.voters()))
+    return wait_because(why::too_few_serve(cluster.id, serving, cluster.voters()));
+  // Only the leader itself takes that call. Without it, the removal stops writes for an election.
+  const bool hands_over = cluster.leader == entry.id && cluster.takes_calls(entry.id);
+  const MemberEntry* successor = hands_over ? successor_of(facts, cluster, entry) : nullptr;
+  if (successor != nullptr && cluster.best_informed->version() >= first_with_hand_over) {
+    return cluster.call(MoveLeader{successor->id}, why::leader_is_to_go(entry.label()));
   }
-  // Only the leader itself takes that call. Without it, the removal costs an election.
-  const bool hands_over = cluster.leader == seat.id && cluster.takes_calls(seat.id);
-  const Seat* successor = hands_over ? successor_of(facts, cluster, seat) : nullptr;
-  if (successor != nullptr && cluster.best_informed->version >= first_with_hand_over) {
-    return cluster.call(
-        {.action = Action::hand_over, .reason = seat.label() + " leads, and is to go", .member = successor->id});
+  return cluster.call(RemoveMember{entry.id}, std::move(reason));
+}
+
+bool is_unwanted(const Facts& facts, const MemberEntry& entry) {
+  if (facts.sizing != Sizing::known || facts.wanted.empty()) return false;
+  // By the host too, since a member may have no name yet, or another chart's.
+  std::optional<std::size_t> lowest = pod_ordinal(facts, entry.name);
+  for (const std::string& url : entry.peer_urls) {
+    const auto ordinal = pod_ordinal(facts, host_of(url));
+    if (ordinal && (!lowest || *ordinal < *lowest)) lowest = ordinal;
   }
-  return cluster.call({.action = Action::remove, .reason = std::move(reason), .member = seat.id});
+  return lowest && *lowest >= facts.wanted.size();
 }
 
 Step decide_leaving(const Facts& facts) {
   if (facts.sizing == Sizing::unanswered && !facts.lasted({Condition::Kind::size_unanswered}, time_to_learn_the_size)) {
-    return wait_because(unknown_size(facts));
+    return wait_because(why::size_is_unknown(facts.size_problem));
   }
-  if (facts.sizing == Sizing::known && facts.wanted.empty()) return done_because("a scale to zero keeps every seat");
+  if (facts.sizing == Sizing::known && facts.wanted.empty()) return done_because(why::scaled_to_zero());
+  // A pod that comes back keeps its member: removing it would turn each restart into a full copy of the data.
   const auto clusters = find_clusters(facts);
-  return facts.past_wanted_size() ? give_up_seat(facts, clusters) : keep_seat(facts, clusters);
+  return facts.past_wanted_size() ? leave_for_good(facts, clusters) : stay_a_member(facts, clusters);
 }
 
 }  // namespace entrypoint

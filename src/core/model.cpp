@@ -15,25 +15,46 @@ std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+bool is_plain_word(std::string_view word) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '.' || c == '_'; };
+  return !word.empty() && !word.starts_with('-') && std::ranges::all_of(word, is_plain);
+}
+
 std::string_view host_of(std::string_view url) {
   if (const auto scheme = url.find("://"); scheme != std::string_view::npos) url.remove_prefix(scheme + 3);
   if (url.starts_with('[')) return url.substr(1, url.find(']') - 1);
   return url.substr(0, url.find(':'));
 }
 
-std::string Version::text() const { return fmt::format("{}.{}.{}", major, minor, patch); }
-
-std::string Version::line_text() const { return fmt::format("{}.{}", major, minor); }
-
-bool Seat::has_peer_url(std::string_view url) const { return std::ranges::find(peer_urls, url) != peer_urls.end(); }
-
-const Seat* seat_with_id(const std::vector<Seat>& seats, Id id) {
-  const auto found = std::ranges::find(seats, id, &Seat::id);
-  return found == seats.end() ? nullptr : &*found;
+std::string host_and_port(std::string_view host, int port) {
+  return fmt::format(fmt::runtime(host.find(':') == std::string_view::npos ? "{}:{}" : "[{}]:{}"), host, port);
 }
 
-bool has_seat(const std::vector<Seat>& seats, const Member& member) {
-  return std::ranges::any_of(seats, [&](const Seat& seat) { return seat.belongs_to(member); });
+std::string make_url(bool tls, std::string_view host, int port) {
+  return (tls ? "https://" : "http://") + host_and_port(host, port);
+}
+
+std::string location_of(std::string_view store, std::string_view name) {
+  return fmt::format("{}{}{}", store, name.empty() || store.ends_with('/') ? "" : "/", name);
+}
+
+std::string Version::text() const { return fmt::format("{}.{}.{}", major, minor, patch); }
+
+bool MemberEntry::has_peer_url(std::string_view url) const {
+  return std::ranges::find(peer_urls, url) != peer_urls.end();
+}
+
+bool MemberEntry::belongs_to(const Member& member) const {
+  return (!name.empty() && name == member.name) || has_peer_url(member.peer_url);
+}
+
+const MemberEntry* entry_with_id(const MemberEntries& members, Id id) {
+  const auto found = std::ranges::find(members, id, &MemberEntry::id);
+  return found == members.end() ? nullptr : &*found;
+}
+
+bool is_listed(const MemberEntries& members, const Member& member) {
+  return std::ranges::any_of(members, [&](const MemberEntry& entry) { return entry.belongs_to(member); });
 }
 
 }  // namespace entrypoint

@@ -1,33 +1,29 @@
 #include "core/ownership.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "core/describe.h"
+#include "core/explain.h"
 #include "core/removing.h"
 
 namespace entrypoint {
 namespace {
 
-const Seat* stored_seat(const Disk& disk) {
-  return disk.database ? seat_with_id(disk.database->seats, disk.member_id) : nullptr;
+const MemberEntry* stored_entry(const Disk& disk) {
+  return disk.database ? entry_with_id(disk.database->members, disk.member_id) : nullptr;
 }
 
-std::optional<Seat> last_user_of(const Disk& disk) {
-  if (disk.last_start) return Seat{disk.member_id, disk.last_start->name, {disk.last_start->peer_url}};
-  const Seat* seat = stored_seat(disk);
-  return seat == nullptr ? std::nullopt : std::optional(*seat);
+std::optional<MemberEntry> last_user_of(const Disk& disk) {
+  if (disk.last_start) return MemberEntry{disk.member_id, disk.last_start->name, {disk.last_start->peer_url}};
+  const MemberEntry* entry = stored_entry(disk);
+  return entry == nullptr ? std::nullopt : std::optional(*entry);
 }
 
 // Of a pod's name under any Service, since volumes are also restored into another namespace.
 std::optional<std::size_t> ordinal_in(const Facts& facts, std::string_view name) {
-  return pod_ordinal(facts, fmt::format("{}.{}", name.substr(0, name.find('.')), facts.service));
+  return pod_ordinal(facts, std::string(name.substr(0, name.find('.'))) + "." + facts.service);
 }
 
 bool is_listed_elsewhere(const Facts& facts) {
-  const Seat* seat = stored_seat(facts.disk);
-  return seat != nullptr && !seat->has_peer_url(facts.self.peer_url);
+  const MemberEntry* entry = stored_entry(facts.disk);
+  return entry != nullptr && !entry->has_peer_url(facts.self.peer_url);
 }
 
 // Whether a member of these settings would listen there.
@@ -38,35 +34,33 @@ bool is_current(const Facts& facts, std::string url) {
 }
 
 std::size_t stored_voters(const Disk& disk) {
-  return disk.database ? static_cast<std::size_t>(std::ranges::count(disk.database->seats, false, &Seat::learner)) : 0;
+  return disk.database
+             ? static_cast<std::size_t>(std::ranges::count(disk.database->members, false, &MemberEntry::learner))
+             : 0;
 }
 
 // The copy adds nothing to a cluster that runs without it and has got at least as far.
 bool is_spare_copy(const Facts& facts, const Peer& original) {
   const bool is_wanted = original.source == Source::name || pod_ordinal(facts, host_of(original.url));
-  return is_wanted && original.has_leader && (original.term == 0 || original.index >= facts.disk.index()) &&
-         decide_rejoin(facts).action == Action::set_aside;
+  const bool is_as_far = original.status.term == 0 || original.status.index >= facts.disk.index();
+  return is_wanted && original.has_leader && is_as_far && !objection_to_rejoin(facts);
 }
 
 // Several pods may have been given copies of a stranger's data, and the first of them keeps it. The data of a sole
 // voter makes a leader at once, so that takes a word from every wanted member.
-std::optional<Step> wait_for_other_copies(const Facts& facts, const std::string& whose) {
+std::optional<Step> wait_for_other_copies(const Facts& facts, const Reason& whose) {
   const Disk& disk = facts.disk;
   const bool would_lead = stored_voters(disk) == 1;
-  if (would_lead && facts.sizing == Sizing::unanswered) return wait_because(unknown_size(facts));
+  if (would_lead && facts.sizing == Sizing::unanswered) return wait_because(why::size_is_unknown(facts.size_problem));
   for (const Member& member : facts.wanted) {
     const Peer* peer = peer_named(facts, member);
     if (peer == nullptr || member.name == facts.self.name) continue;
-    const auto& held = peer->beacon.data;
+    const auto& held = peer->beacon().data;
     if (held && held->member_id == disk.member_id && member.ordinal < facts.self.ordinal) {
-      return wait_because(
-          fmt::format("{}, and so has {}, which keeps it; its log says why it waits", whose, member.name));
+      return wait_because(why::another_keeps_the_copy(whose, member.name));
     }
     const bool heard = peer->waits() || (peer->presence == Presence::etcd && peer->member_id != 0);
-    if (would_lead && !heard) {
-      return wait_because(fmt::format("{}, and another member may have a copy: {}; start it, or lower the wanted size",
-                                      whose, describe(*peer)));
-    }
+    if (would_lead && !heard) return wait_because(why::another_may_have_a_copy(whose, explain(*peer)));
   }
   return std::nullopt;
 }
@@ -86,8 +80,7 @@ Owner owner_of(const Facts& facts) {
     if (wanted || is_another_pod(host_of(url))) return Owner::another;
   }
   if (user->name == facts.self.name || ordinal_in(facts, user->name) == facts.self.ordinal) return Owner::us_elsewhere;
-  const bool wanted = std::ranges::find(facts.wanted, user->name, &Member::name) != facts.wanted.end();
-  return wanted || is_another_pod(user->name) ? Owner::another : Owner::stranger;
+  return facts.wants(user->name) || is_another_pod(user->name) ? Owner::another : Owner::stranger;
 }
 
 bool is_out_of_place(const Facts& facts) {
@@ -102,11 +95,11 @@ const Peer* duplicate_of_us(const Facts& facts) {
       return false;
     }
     // Another address may lead to our own etcd, and a listed one that was ours may have passed to another member.
-    if (peer.term != 0 && own_etcd(facts) == nullptr) return true;
-    const Seat* seat = seat_with_id(peer.seats, disk.member_id);
-    if (seat == nullptr) return false;
-    if (peer.source == Source::name) return seat->has_peer_url(peer.url) || seat->name == peer.name;
-    return seat->has_peer_url(peer.url) && seat->started() && seat->name != facts.self.name;
+    if (peer.status.term != 0 && own_etcd(facts) == nullptr) return true;
+    const MemberEntry* entry = entry_with_id(peer.members(), disk.member_id);
+    if (entry == nullptr) return false;
+    if (peer.source == Source::name) return entry->has_peer_url(peer.url) || entry->name == peer.name;
+    return entry->has_peer_url(peer.url) && entry->started() && entry->name != facts.self.name;
   });
   return found == facts.peers.end() ? nullptr : &*found;
 }
@@ -117,36 +110,29 @@ std::optional<Step> check_ownership(const Facts& facts) {
   const Peer* duplicate = duplicate_of_us(facts);
   if (owner == Owner::us || owner == Owner::us_elsewhere) {
     if (duplicate == nullptr) return std::nullopt;
-    return wait_because(fmt::format(
-        "member {}, whose data this disk has, also runs at {}; to move it here, stop that etcd for good; to give up "
-        "this copy, run `{}`",
-        hex(disk.member_id), duplicate->url, command(facts, "rejoin")));
+    return wait_because(why::our_member_runs_elsewhere(disk.member_id, duplicate->url));
   }
 
-  const Seat user = *last_user_of(disk);
-  const std::string whose = fmt::format("this disk of {} has the data of member {}, which is {} at {}", facts.self.name,
-                                        hex(disk.member_id), user.label(), fmt::join(user.peer_urls, ","));
-  if (duplicate != nullptr && is_spare_copy(facts, *duplicate)) {
-    return Step{.action = Action::set_aside, .reason = whose + ", and that member runs with a quorum"};
-  }
+  const MemberEntry user = *last_user_of(disk);
+  const Reason whose = why::data_of_another(facts.self.name, disk.member_id, user.label(), user.peer_urls);
+  // While the original is down, or if volumes were swapped, this may be that member's only data.
+  if (duplicate != nullptr && is_spare_copy(facts, *duplicate)) return Step{SetAside{}, why::copy_is_spare(whose)};
+  // A stranger's data is how a cluster moves in from elsewhere.
   if (owner == Owner::stranger && duplicate == nullptr) return wait_for_other_copies(facts, whose);
-  return wait_because(fmt::format(
-      "{}; if it is a copy, it is set aside once that member serves with a quorum under these settings; if volumes "
-      "were mixed up, give each member its own back; to give this data up, run `{}`",
-      whose, command(facts, "rejoin")));
+  return wait_because(why::volume_is_misplaced(whose));
 }
 
 bool has_lost_all_addresses(const Facts& facts) {
   const Disk& disk = facts.disk;
   if (!is_listed_elsewhere(facts) || stored_voters(disk) < 2) return false;
-  const auto can_be_found = [&](const Seat& seat) {
-    return std::ranges::any_of(seat.peer_urls, [&](const std::string& url) { return is_current(facts, url); });
+  const auto can_be_found = [&](const MemberEntry& entry) {
+    return std::ranges::any_of(entry.peer_urls, [&](const std::string& url) { return is_current(facts, url); });
   };
   const auto answers_where_listed = [&](const Peer& peer) {
     return peer.presence == Presence::etcd && peer.cluster_id == disk.cluster_id &&
-           std::ranges::any_of(peer.seats, [&](const Seat& seat) { return seat.has_peer_url(peer.url); });
+           std::ranges::any_of(peer.members(), [&](const MemberEntry& entry) { return entry.has_peer_url(peer.url); });
   };
-  return std::ranges::none_of(disk.database->seats, can_be_found) &&
+  return std::ranges::none_of(disk.database->members, can_be_found) &&
          std::ranges::none_of(facts.peers, answers_where_listed);
 }
 

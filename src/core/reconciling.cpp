@@ -1,12 +1,8 @@
 #include "core/reconciling.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "core/describe.h"
-#include "core/joining.h"
+#include "core/explain.h"
 #include "core/leaving.h"
+#include "core/recovery.h"
 #include "core/running.h"
 
 namespace entrypoint {
@@ -14,114 +10,117 @@ namespace {
 
 using enum Condition::Kind;
 
-// A seat that runs, or that came while our size stayed the same, may be a scale-up that our settings do not show yet.
-bool may_be_a_scale_up(const Facts& facts, const Cluster& cluster, const Seat& seat) {
-  const auto watched = facts.ages.find({seat_listed, facts.disk.member_id});
-  const bool newcomer = watched == facts.ages.end() || !facts.lasted({seat_listed, seat.id}, watched->second);
-  return (newcomer || !seat.started() || cluster.answers(seat.id)) &&
-         !facts.lasted({seat_listed, seat.id}, settings_lag);
+// A member that runs, or that came while our size stayed the same, may be a scale-up that our settings do not show yet.
+bool may_be_a_scale_up(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
+  const auto watched = facts.ages.find({member_listed, facts.disk.member_id});
+  const bool newcomer = watched == facts.ages.end() || !facts.lasted({member_listed, entry.id}, watched->second);
+  return (newcomer || !entry.started() || cluster.answers(entry.id)) &&
+         !facts.lasted({member_listed, entry.id}, settings_lag);
 }
 
-std::optional<Step> mend(const Facts& facts, const Cluster& cluster, const Seat& seat, SizeFrom size_from) {
-  if (!is_of_this_service(facts, seat)) return std::nullopt;
-  // One that answers may be fetching a large snapshot.
-  const bool absent = !seat.started() && !cluster.answers(seat.id);
-  if (absent && facts.lasted({seat_silent, seat.id}, abandoned_after)) {
-    return decide_removal(facts, cluster, seat, "it has not started within 60 s");
+std::optional<Step> repair(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
+  if (!is_of_this_service(facts, entry)) return std::nullopt;  // somebody else looks after it
+  // One that has started has data to come back with, and one that answers may be fetching a large snapshot.
+  const bool absent = !entry.started() && !cluster.answers(entry.id);
+  if (absent && facts.lasted({member_silent, entry.id}, abandoned_after)) {
+    return decide_removal(facts, cluster, entry, why::never_started(abandoned_after));
   }
-  if (is_unwanted(facts, seat)) {
-    std::string reason = fmt::format("{} is past the wanted size of {}", seat.label(), facts.wanted.size());
-    if (size_from == SizeFrom::settings && may_be_a_scale_up(facts, cluster, seat)) {
-      return wait_because(
-          fmt::format("{}, but these settings may lag behind a scale-up; it goes within 3 minutes, or with `{}`",
-                      reason, command_to_remove(facts, cluster, seat)));
+  if (is_unwanted(facts, entry)) {
+    const Reason reason = why::past_wanted_size(entry.label(), facts.wanted.size());
+    if (facts.size_from == SizeFrom::settings && may_be_a_scale_up(facts, cluster, entry)) {
+      return wait_because(why::settings_may_lag(reason, settings_lag, handle_of(cluster, entry)));
     }
-    return decide_removal(facts, cluster, seat, std::move(reason));
+    return decide_removal(facts, cluster, entry, reason);
   }
-  if (absent) return wait_because(fmt::format("seat {} has not started; it is cleared after 60 s", seat.label()));
-  // etcd would promote a learner that died a moment ago.
-  if (!seat.learner || !seat.started() || !cluster.follows(seat.id)) return std::nullopt;
-  return cluster.call({.action = Action::promote, .reason = seat.label() + " runs", .member = seat.id});
+  if (absent) return wait_because(why::has_not_started(entry.label(), abandoned_after));
+  // etcd would promote a learner that died a moment ago, and the quorum would then count on a dead voter.
+  if (!entry.learner || !entry.started() || !cluster.follows(entry.id)) return std::nullopt;
+  return cluster.call(PromoteLearner{entry.id}, why::learner_runs(entry.label()));
+}
+
+Step repair_member_list(const Facts& facts, const Cluster& cluster) {
+  if (const Peer* own = own_etcd(facts); own != nullptr && own->status.leader == 0 && own->error) {
+    return wait_because(why::leader_is_unknown(own->error));
+  }
+  // Only the leader's list is sure to be current, and one actor cannot cross another's changes.
+  if (!we_lead(facts) || cluster.leader != facts.disk.member_id) return done_because(why::only_the_leader_reconciles());
+  // Those that cannot vote go first, since that only adds to the margin, and this member last.
+  MemberEntries members = cluster.members();
+  std::ranges::stable_sort(members, {}, [&](const MemberEntry& entry) {
+    return std::tuple(cluster.serves(entry.id), !entry.learner, entry.id == cluster.leader);
+  });
+  std::optional<Step> obstacle;
+  for (const MemberEntry& entry : members) {
+    auto step = repair(facts, cluster, entry);
+    if (step && !step->is<Wait, Refuse>()) return *step;
+    if (!obstacle) obstacle = std::move(step);
+  }
+  if (obstacle) return *obstacle;
+  if (facts.sizing == Sizing::unanswered) return wait_because(why::size_is_unknown(facts.size_problem));
+  return done_because(why::nothing_to_reconcile());
+}
+
+// Trouble with auth must not hold the member list up, nor the reverse.
+Step see_to_auth(const Facts& facts, const Cluster& cluster, Step otherwise) {
+  const auto contact = cluster.find_contact();
+  if (contact && facts.auth_problem.empty() && we_lead(facts)) return {EnableAuth{*contact}, why::auth_is_wanted()};
+  if (!otherwise.is<Done>()) return otherwise;
+  if (!contact) return wait_because(cluster.why_no_contact());
+  return wait_because(facts.auth_problem.empty() ? why::auth_is_off() : why::cannot_enable_auth(facts.auth_problem));
 }
 
 }  // namespace
 
-bool is_unwanted(const Facts& facts, const Seat& seat) {
-  if (facts.sizing != Sizing::known || facts.wanted.empty()) return false;
-  // By the host too, since a seat may have no name yet, or another chart's.
-  std::optional<std::size_t> lowest = pod_ordinal(facts, seat.name);
-  for (const std::string& url : seat.peer_urls) {
-    const auto ordinal = pod_ordinal(facts, host_of(url));
-    if (ordinal && (!lowest || *ordinal < *lowest)) lowest = ordinal;
-  }
-  return lowest && *lowest >= facts.wanted.size();
-}
-
 bool is_calm(const Facts& facts) {
-  if (facts.disk.request == Request::recover || facts.disk.recovery_failed ||
-      decide_readiness(facts).action != Action::done)
+  if (facts.disk.request == Request::recover || facts.disk.recovery_failed || !decide_readiness(facts).is<Done>())
     return false;
   const auto clusters = find_clusters(facts);
   const Cluster& cluster = *cluster_with_id(clusters, facts.disk.cluster_id);
-  return std::ranges::all_of(cluster.seats(), [&](const Seat& seat) {
-    return !is_of_this_service(facts, seat) ||
-           (seat.started() && !seat.learner && cluster.answers(seat.id) && !is_unwanted(facts, seat));
+  return std::ranges::all_of(cluster.members(), [&](const MemberEntry& entry) {
+    return !is_of_this_service(facts, entry) ||
+           (entry.started() && !entry.learner && cluster.answers(entry.id) && !is_unwanted(facts, entry));
   });
 }
 
 bool we_lead(const Facts& facts) {
   return std::ranges::any_of(facts.peers, [&](const Peer& peer) {
-    return peer.cluster_id == facts.disk.cluster_id && peer.member_id == facts.disk.member_id && peer.has_leader &&
-           peer.leader == peer.member_id;
+    return peer.cluster_id == facts.disk.cluster_id && peer.member_id == facts.disk.member_id &&
+           peer.status.leader == peer.member_id;
   });
 }
 
-Step decide_reconcile(const Facts& facts, SizeFrom size_from) {
-  if (!facts.disk.has_data()) return wait_because("this member has not joined a cluster; its log says why");
+bool auth_is_due(const Facts& facts) {
+  return facts.enables_auth && facts.memory.auth_is_on_in != facts.disk.cluster_id;
+}
+
+std::optional<Contact> contact_for_auth(const Facts& facts) {
   const auto clusters = find_clusters(facts);
-  if (const Cluster* rival = rival_cluster(facts, clusters)) {
-    return refuse_because(
-        fmt::format("TWO CLUSTERS answer under this Service: ours, {0}, and {1}; clients may write to either; run "
-                    "`rejoin` on each member of the one to give up, which here is `{2}`",
-                    hex(facts.disk.cluster_id), hex(rival->id), command(facts, "rejoin")));
-  }
   const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
-  if (cluster == nullptr) return wait_because("no member of our cluster answers");
+  return cluster == nullptr ? std::nullopt : cluster->find_contact();
+}
+
+Step decide_reconcile(const Facts& facts) {
+  const Disk& disk = facts.disk;
+  if (!disk.has_data()) return wait_because(why::has_not_joined());
+  if (facts.depth == Depth::own_health) return done_because(why::nothing_to_reconcile());  // it has passed is_calm()
+  const auto clusters = find_clusters(facts);
+  // A size that is older than the list could make a new member seem unwanted.
+  if (facts.size_came_first && !clusters.empty() && clusters[0].has_leader) return wait_because(why::leader_is_back());
+  if (may_recover_unasked(facts)) return {SubmitRequest{Request::recover, survivors_in(facts)}, why::sole_survivor()};
+  if (const Cluster* rival = rival_cluster(facts, clusters))
+    return refuse_because(why::two_clusters(disk.cluster_id, rival->id));
+  const Cluster* cluster = cluster_with_id(clusters, disk.cluster_id);
+  if (cluster == nullptr) return wait_because(why::our_cluster_is_silent());
   if (!cluster->has_leader) {
-    return wait_because(no_quorum(facts, *cluster) + (facts.disk.recovery_failed
-                                                          ? "; a recovery has failed here, and is not repeated unasked"
-                                                          : ""));
-  }
-  if (facts.disk.recovery_failed && cluster->serves(facts.disk.member_id)) {
-    return {.action = Action::drop_request, .reason = "a recovery has failed here, but this member has a leader again"};
+    return wait_because(
+        both(no_quorum(facts, *cluster), disk.recovery_failed ? why::recovery_is_not_repeated() : Reason{}));
   }
   // Where `recover` could not stop etcd, its request would lie in wait for the next time that all pods start at once.
-  if (facts.disk.request == Request::recover && cluster->serves(facts.disk.member_id)) {
-    return {.action = Action::drop_request, .reason = "`recover` was asked for, but this member has a leader again"};
+  if ((disk.request == Request::recover || disk.recovery_failed) && cluster->serves(disk.member_id)) {
+    return {DropRequest{}, disk.recovery_failed ? why::failed_recovery_is_moot() : why::recovery_is_moot()};
   }
-  if (const Peer* own = own_etcd(facts); own != nullptr && own->leader == 0 && !own->error.empty()) {
-    return wait_because(fmt::format("etcd does not tell who leads ({})", own->error));
-  }
-  if (!we_lead(facts) || cluster->leader != facts.disk.member_id) {
-    return done_because("only the leader reconciles, and this member does not lead");
-  }
-
-  // Those that cannot vote go first, since that only adds to the margin, and this member last.
-  std::vector<Seat> seats = cluster->seats();
-  std::ranges::stable_sort(seats, {}, [&](const Seat& seat) {
-    return std::tuple(cluster->serves(seat.id), !seat.learner, seat.id == cluster->leader);
-  });
-  std::optional<Step> obstacle;
-  for (const Seat& seat : seats) {
-    auto step = mend(facts, *cluster, seat, size_from);
-    if (step && step->action != Action::wait && step->action != Action::refuse) return *step;
-    if (!obstacle) obstacle = std::move(step);
-  }
-  if (obstacle) return *obstacle;
-  if (facts.sizing == Sizing::unanswered) {
-    return wait_because(unknown_size(facts));
-  }
-  return done_because("there is no seat to remove and no learner to promote");
+  Step step = repair_member_list(facts, *cluster);
+  return auth_is_due(facts) ? see_to_auth(facts, *cluster, std::move(step)) : step;
 }
 
 }  // namespace entrypoint

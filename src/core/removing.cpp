@@ -1,10 +1,6 @@
 #include "core/removing.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "core/describe.h"
+#include "core/explain.h"
 #include "core/joining.h"
 #include "core/leaving.h"
 #include "core/ownership.h"
@@ -19,133 +15,129 @@ bool is_short_for(std::string_view name, std::string_view full) {
          (name == full.substr(0, full.find('.')) && name.find_first_not_of("0123456789") != std::string_view::npos);
 }
 
-std::vector<const Seat*> seats_called(const Facts& facts, const Cluster& cluster, const std::string& name) {
-  std::vector<const Seat*> exact;
-  std::vector<const Seat*> near;
-  for (const Seat& seat : cluster.seats()) {
+std::vector<Id> members_called(const Facts& facts, const Cluster& cluster, const std::string& name) {
+  std::vector<Id> exact, near;
+  for (const MemberEntry& entry : cluster.members()) {
     const auto is_its_host = [&](const std::string& url) { return is_short_for(name, host_of(url)); };
-    const auto is_its_member = [&](const Member& member) { return member.name == name && seat.belongs_to(member); };
-    if (name == seat.name || name == hex(seat.id) || name == fmt::format("{:016x}", seat.id)) {
-      exact.push_back(&seat);
-    } else if (is_short_for(name, seat.name) || std::ranges::any_of(seat.peer_urls, is_its_host) ||
+    const auto is_its_member = [&](const Member& member) { return member.name == name && entry.belongs_to(member); };
+    if (name == entry.name || parse_number(name, 16) == entry.id) {
+      exact.push_back(entry.id);
+    } else if (is_short_for(name, entry.name) || std::ranges::any_of(entry.peer_urls, is_its_host) ||
                std::ranges::any_of(facts.wanted, is_its_member)) {
-      near.push_back(&seat);
+      near.push_back(entry.id);
     }
   }
   return exact.empty() ? near : exact;
 }
 
-Step without_seat(const Facts& facts, const Cluster& cluster, const std::string& name) {
-  std::vector<std::string> labels;
-  for (const Seat& seat : cluster.seats()) labels.push_back(seat.label());
+Step judge_unlisted(const Facts& facts, const Cluster& cluster, const std::string& name) {
+  Texts labels;
+  for (const MemberEntry& entry : cluster.members()) labels.push_back(entry.label());
   const bool is_id =
       name.size() >= 12 && name.size() <= 16 && name.find_first_not_of("0123456789abcdef") == std::string::npos;
-  const bool plausible = is_id || pod_ordinal(facts, name) || pod_ordinal(facts, name + "." + facts.service) ||
-                         std::ranges::find(facts.wanted, name, &Member::name) != facts.wanted.end();
-  return (plausible ? done_because : refuse_because)(
-      fmt::format("{} is no member of cluster {}, which has {}", name, hex(cluster.id), fmt::join(labels, ", ")));
+  const bool plausible =
+      is_id || pod_ordinal(facts, name) || pod_ordinal(facts, name + "." + facts.service) || facts.wants(name);
+  return (plausible ? done_because : refuse_because)(why::no_such_member(name, cluster.id, labels));
 }
 
-}  // namespace
-
-const Cluster* cluster_at_hand(const Facts& facts, const std::vector<Cluster>& clusters) {
-  const Cluster* ours = cluster_with_id(clusters, facts.disk.cluster_id);
-  return ours != nullptr || clusters.empty() ? ours : &clusters.front();
-}
-
-std::string nobody_answers(const Facts& facts) {
-  std::vector<std::string> answers;
-  for (const Peer& peer : facts.peers) {
-    if (!peer.is_bare_address()) answers.push_back(describe(peer));
-  }
-  return fmt::format("no cluster answers: {}", fmt::join(answers, ", "));
-}
-
-Step decide_remove(const Facts& facts, const std::string& name, Id& target) {
-  const auto clusters = find_clusters(facts);
-  const Cluster* cluster = cluster_at_hand(facts, clusters);
-  if (cluster == nullptr) return wait_because(nobody_answers(facts));
-  if (const auto two = two_leaders(clusters); !two.empty() && cluster->id != facts.disk.cluster_id) {
-    return refuse_because(two + "; choose one with a single --endpoint");
-  }
-  // Without a leader, no list is sure to be current.
-  if (!cluster->has_leader) return wait_because(no_quorum(facts, *cluster));
-  if (target == 0) {
-    const auto seats = seats_called(facts, *cluster, name);
-    if (seats.empty()) return without_seat(facts, *cluster, name);
-    if (seats.size() > 1) {
-      return refuse_because(fmt::format("{} fits several members, such as {} and {}; give an ID", name,
-                                        hex(seats[0]->id), hex(seats[1]->id)));
-    }
-    target = seats.front()->id;
-  }
-  const Seat* seat = cluster->seat(target);
-  if (seat == nullptr) return done_because(fmt::format("member {} is removed", hex(target)));
-  return decide_removal(facts, *cluster, *seat, "`remove` asks for it");
-}
-
-Step decide_rejoin(const Facts& facts) {
-  if (facts.disk.blank()) return done_because("this disk has no data to set aside");
-  if (facts.disk.content == Content::staged) return refuse_because("a recovery or a restore is under way on this disk");
-  const auto clusters = find_clusters(facts);
-  const Cluster* rival = rival_cluster(facts, clusters);
-  const Cluster* cluster = rival != nullptr || clusters.empty() ? rival : &clusters.front();
-  if (cluster == nullptr) return refuse_because(nobody_answers(facts) + "; this disk may have the only copy");
-  if (!cluster->has_leader) return refuse_because(no_quorum(facts, *cluster));
-
-  // After a mix-up of volumes two seats go: the one whose data this is, and the one under our name or URL.
-  const Peer* duplicate = duplicate_of_us(facts);
-  std::size_t others = 0;
-  std::size_t going = 0;
-  for (const Seat& seat : cluster->seats()) {
-    const bool stays =
-        seat.id == facts.disk.member_id ? duplicate != nullptr && duplicate->has_leader : !seat.belongs_to(facts.self);
-    going += stays ? 0 : 1;
-    others += stays && !seat.learner && cluster->serves(seat.id) ? 1 : 0;
-  }
-  if (others < quorum_of(cluster->voters())) {
-    return refuse_because(fmt::format(
-        "cluster {} has no quorum without this member: it takes {} voters, and {} of the others serve; {}",
-        hex(cluster->id), quorum_of(cluster->voters()), others,
-        going > 1                ? "this volume is another member's; give each member its own back"
-        : cluster->voters() == 1 ? "this disk has the only copy"
-        : cluster->voters() == 2 ? fmt::format("run `{}` instead", command(facts, "remove " + facts.self.name))
-                                 : "bring back those that are down"));
-  }
-  return {.action = Action::set_aside,
-          .reason = fmt::format("cluster {} has a quorum without this member", hex(cluster->id)),
-          .room = room_to_join(*cluster)};
-}
-
-std::optional<Contact> contact_for_a_turn(const Facts& facts, Id member) {
+// Takes the turn before this step, unless no other command can be counting on the member that it takes away.
+Step in_turn(const Facts& facts, Id member, Step step) {
+  if (facts.memory.has_turn || step.is<Wait, Refuse>()) return step;
   // Our own etcd may only have been slow to answer us.
   const Peer* own = member == facts.disk.member_id ? peer_named(facts, facts.self) : nullptr;
   const bool may_serve = own != nullptr && !own->runs_no_etcd();
   for (const Cluster& cluster : find_clusters(facts)) {
-    const Seat* seat = cluster.seat(member);
-    if (seat == nullptr || seat->learner || !(may_serve || cluster.serves(member))) continue;
-    const Step call = cluster.call({.action = Action::remove, .member = member});  // to one that stays
-    if (call.action != Action::wait) return call.contact;
+    const MemberEntry* entry = cluster.entry(member);
+    if (entry == nullptr || entry->learner || !(may_serve || cluster.serves(member))) continue;
+    if (const auto contact = cluster.find_contact(member)) return {TakeTurn{*contact}, step.reason};
   }
-  return std::nullopt;
+  return step;
 }
 
-Step decide_prune(const Facts& facts, std::uint64_t room) {
-  const Step readiness = decide_readiness(facts);
-  if (readiness.action == Action::done) return readiness;
+Step next_step_of_remove(const Facts& facts, const std::string& name, Id& target) {
   const auto clusters = find_clusters(facts);
-  if (facts.disk.blank() && !clusters.empty() && two_leaders(clusters).empty()) {
-    const Cluster& cluster = clusters.front();
-    if (cluster.has_leader && cluster.serving_voters_without(0) >= quorum_of(cluster.voters()) &&
-        room < room_to_join(cluster)) {
-      return done_because(
-          fmt::format("cluster {} has a quorum, and this member needs the room to join it", hex(cluster.id)));
-    }
+  const Cluster* cluster = cluster_at_hand(facts, clusters);
+  if (cluster == nullptr) return wait_because(nobody_answers(facts));
+  if (const Reason two = two_leaders(clusters); two && cluster->id != facts.disk.cluster_id)
+    return refuse_because(why::choose_one_cluster(two));
+  // Without a leader, no list is sure to be current.
+  if (!cluster->has_leader) return wait_because(no_quorum(facts, *cluster));
+  if (target == 0) {
+    const auto ids = members_called(facts, *cluster, name);
+    if (ids.empty()) return judge_unlisted(facts, *cluster, name);
+    if (ids.size() > 1) return refuse_because(why::name_is_ambiguous(name, ids[0], ids[1]));
+    target = ids.front();
   }
-  return refuse_because(
-      "only a healthy voter can spare what it has set aside, or a member that lacks the room to join a cluster with a "
-      "quorum, but " +
-      readiness.reason);
+  const MemberEntry* entry = cluster->entry(target);
+  if (entry == nullptr) return done_because(why::member_is_removed(target));
+  return in_turn(facts, target, decide_removal(facts, *cluster, *entry, why::removal_was_requested()));
+}
+
+// The cluster that this member would join.
+const Cluster* cluster_to_rejoin(const Facts& facts, const Clusters& clusters) {
+  const Cluster* rival = rival_cluster(facts, clusters);
+  return rival != nullptr || clusters.empty() ? rival : &clusters.front();
+}
+
+}  // namespace
+
+Step decide_remove(const Facts& facts, const std::string& name, Id& target) {
+  Step step = next_step_of_remove(facts, name, target);
+  const auto refuses_login = [](const Heard& heard) {
+    return heard.problem.cause == Cause::refused_login ||
+           (heard.status_problem.cause == Cause::refused_login && !heard.anonymously);
+  };
+  return step.is<Wait>() && std::ranges::any_of(facts.peers, refuses_login, &Peer::heard) ? refuse_because(step.reason)
+                                                                                          : step;
+}
+
+Reason objection_to_rejoin(const Facts& facts) {
+  const auto clusters = find_clusters(facts);
+  const Cluster* cluster = cluster_to_rejoin(facts, clusters);
+  if (cluster == nullptr) return why::may_be_the_only_copy(nobody_answers(facts));
+  if (!cluster->has_leader) return no_quorum(facts, *cluster);
+  // After a mix-up of volumes two members go: the one whose data this is, and the one under our name or URL.
+  const Peer* duplicate = duplicate_of_us(facts);
+  std::size_t others = 0;
+  std::size_t going = 0;
+  for (const MemberEntry& entry : cluster->members()) {
+    const bool stays = entry.id == facts.disk.member_id ? duplicate != nullptr && duplicate->has_leader
+                                                        : !entry.belongs_to(facts.self);
+    going += stays ? 0 : 1;
+    others += stays && !entry.learner && cluster->serves(entry.id) ? 1 : 0;
+  }
+  // A quorum of the others holds every acknowledged write, and can remove us.
+  if (others >= quorum_of(cluster->voters())) return {};
+  const Reason advice = going > 1                ? why::volume_is_anothers()
+                        : cluster->voters() == 1 ? why::is_the_only_copy()
+                        : cluster->voters() == 2 ? why::remove_instead(facts.self.name)
+                                                 : why::bring_others_back();
+  return why::no_quorum_without_us(cluster->id, quorum_of(cluster->voters()), others, advice);
+}
+
+Step decide_rejoin(const Facts& facts) {
+  if (facts.disk.blank()) return done_because(why::nothing_to_set_aside());
+  if (facts.disk.content == Content::staged) return refuse_because(why::recovery_is_under_way());
+  if (const Reason objection = objection_to_rejoin(facts)) return refuse_because(objection);
+  const Reason reason = why::has_quorum_without_us(cluster_to_rejoin(facts, find_clusters(facts))->id);
+  return in_turn(facts, facts.disk.member_id, {SubmitRequest{Request::rejoin}, reason});
+}
+
+std::uint64_t room_to_rejoin(const Facts& facts) {
+  return room_to_join(*cluster_to_rejoin(facts, find_clusters(facts)));
+}
+
+// What is set aside may be the last copy, unless a cluster with a quorum has taken this member in, or is about to.
+Step decide_prune(const Facts& facts, std::uint64_t room) {
+  Step readiness = decide_readiness(facts);
+  if (readiness.is<Done>()) return readiness;
+  const auto clusters = find_clusters(facts);
+  if (facts.disk.blank() && !clusters.empty() && !two_leaders(clusters)) {
+    const Cluster& cluster = clusters.front();
+    const bool has_quorum = cluster.has_leader && cluster.voters_that(&Cluster::serves) >= quorum_of(cluster.voters());
+    if (has_quorum && room < room_to_join(cluster)) return done_because(why::room_is_needed(cluster.id));
+  }
+  return refuse_because(why::cannot_prune(readiness.reason));
 }
 
 }  // namespace entrypoint

@@ -1,28 +1,25 @@
 // What an operator asks for: `remove`, `rejoin` and `prune`.
+//
+// Two commands that survey at once would each count on the voter that the other takes away. So each first takes the
+// turn, which is a lease of a fixed ID in etcd and ends by itself, and then surveys again.
 #pragma once
 
 #include "core/cluster.h"
 
 namespace entrypoint {
 
-// The cluster that a command is about: this disk's if it answers, else the first.
-const Cluster* cluster_at_hand(const Facts& facts, const std::vector<Cluster>& clusters);
-
-// Why there is none: "no cluster answers: etcd-0 refuses connections, …"
-std::string nobody_answers(const Facts& facts);
-
 // The next step towards a cluster without the member of this name, pod name, host or hex ID.
-// `target` starts as zero and keeps the seat's ID, so that a member that returns meanwhile is not removed again.
-// A name without a seat is `done` if it could have had one, and otherwise refused.
+// `target` starts as zero and keeps the member's ID, so that a pod that joins again meanwhile is not removed again.
+// A name that is not listed is Done if it could have been, and otherwise refused.
 Step decide_remove(const Facts& facts, const std::string& name, Id& target);
 
-// `set_aside` if a cluster answers that has a leader, and a quorum without this member.
+// No reason if a cluster answers that has a leader, and a quorum without this member: then its data can be spared.
+Reason objection_to_rejoin(const Facts& facts);
 Step decide_rejoin(const Facts& facts);
+// The bytes that this member will need free once its data is set aside.
+std::uint64_t room_to_rejoin(const Facts& facts);
 
-// Where to ask for the turn before this member is taken away. Nothing if no other command can be counting on it.
-std::optional<Contact> contact_for_a_turn(const Facts& facts, Id member);
-
-// `done` if what is set aside may be deleted, on a volume with so many bytes free.
+// Done if what is set aside may be deleted, on a volume with so many bytes free.
 Step decide_prune(const Facts& facts, std::uint64_t room);
 
 }  // namespace entrypoint

@@ -1,62 +1,85 @@
-// What a decision returns: one thing to do, and why. Every step may be repeated, and is followed by a new look.
+// What a decision returns: one action, and the reason for it. A reason is a value: one of the kinds in reasons.h, with
+// the details that this kind declares. Only words/ turns it into a sentence.
 #pragma once
 
+#include <memory>
 #include <utility>
 
-#include "core/model.h"
+#include "core/action.h"
 
 namespace entrypoint {
 
-enum class Action {
-  wait,    // and look again
-  done,    // the command's goal is reached
-  refuse,  // and waiting would not help
+// Tells the kinds of detail apart that have the same type.
+template <typename Value, typename Meaning>
+struct Tagged {
+  Tagged(Value given) : value(std::move(given)) {}
+  bool operator==(const Tagged&) const = default;
+  Value value;
+};
+using MemberId = Tagged<Id, struct AnId>;
+using ClusterId = MemberId;
+using Bytes = Tagged<std::uint64_t, struct ASize>;
+using Minor = Tagged<Version, struct AMinorVersion>;
+using OnMember = Tagged<std::string, struct WhereToRunACommand>;  // a name; empty for this member
+using ToRemove = Tagged<std::string, struct WhomToRemove>;        // a name or an ID
+using Count = std::uint64_t;
+using Text = std::string;  // a name, a URL, a path, or the words of etcd or of the system
+using Texts = std::vector<Text>;
 
-  // On this disk.
-  set_aside,
-  drop_request,
-  recover,         // stage a new cluster of this one member, from its data
-  install_staged,  // and set aside what it replaces
-  offer_ticket,    // make a founding ticket from `ticket`'s seats and nonces, with a fresh token
-  adopt_ticket,    // store `ticket`
-  take_snapshot,   // note in the WAL that the database is a raft snapshot
-
-  // Membership calls, to `contact`.
-  add_learner,  // and store the ticket
-  add_voter,    // likewise
-  remove,       // `member`
-  promote,      // `member`
-  update_url,   // give `member` our peer URL
-  hand_over,    // leadership, to `member`
-  pad_log,      // with entries that change nothing
-
-  // Become etcd.
-  restart,        // on our data
-  found,          // with `ticket`, as the first of its founders
-  start_founder,  // with `ticket`, after the first
-  start_joiner,   // as `member` among `seats`
+struct Doing {
+  Doing(const Action& what) : action(std::make_shared<const Action>(what)) {}
+  bool operator==(const Doing& other) const { return action->index() == other.action->index(); }
+  std::shared_ptr<const Action> action;
 };
 
-// A member that takes calls.
-struct Contact {
-  std::string client_url;
-  Version version;
+struct Reason;
+using Reasons = std::vector<Reason>;
+using Detail =
+    std::variant<Text, Texts, Count, MemberId, Bytes, Version, Minor, Duration, OnMember, ToRemove, Doing, Reasons>;
+
+struct ReasonKind {
+  const char* name;
+  const char* sentence;
+  static inline const ReasonKind* last = nullptr;  // all kinds form a list, so that tests can go through them
+  const ReasonKind* previous = std::exchange(last, this);
+};
+
+struct Reason {
+  const ReasonKind* kind = nullptr;  // null for no reason
+  std::vector<Detail> details;
+
+  explicit operator bool() const { return kind != nullptr; }
+  bool is(const ReasonKind& other) const { return kind == &other; }
+  bool operator==(const Reason&) const = default;
+};
+
+template <typename... Details>
+struct Why : ReasonKind {
+  Reason operator()(Details... details) const {
+    Reason reason{this};
+    reason.details.reserve(sizeof...(details));
+    const Cases add{
+        [&](Reason&& inner) { std::get<Reasons>(reason.details.emplace_back(Reasons())).push_back(std::move(inner)); },
+        [&]<typename Plain>(Plain&& plain) {
+          reason.details.emplace_back(std::in_place_type<Plain>, std::forward<Plain>(plain));
+        }};
+    (add(std::move(details)), ...);
+    return reason;
+  }
 };
 
 struct Step {
-  Action action = Action::wait;
-  std::string reason;  // for the operator; a wait's also names the way out
-  std::string hint;    // the way out, should etcd refuse the call
-  Contact contact;
-  Id member = 0;
-  std::vector<Seat> seats;
-  Ticket ticket;
-  std::uint64_t room = 0;      // the bytes that an add needs free on the volume
-  bool needs_promote = false;  // a start that leaves work for `promote`
+  Action action;
+  Reason reason;
+
+  template <typename... Kinds>
+  bool is() const {
+    return (std::holds_alternative<Kinds>(action) || ...);
+  }
 };
 
-inline Step wait_because(std::string reason) { return {.action = Action::wait, .reason = std::move(reason)}; }
-inline Step done_because(std::string reason) { return {.action = Action::done, .reason = std::move(reason)}; }
-inline Step refuse_because(std::string reason) { return {.action = Action::refuse, .reason = std::move(reason)}; }
+inline Step wait_because(Reason reason) { return {Wait{}, std::move(reason)}; }
+inline Step done_because(Reason reason) { return {Done{}, std::move(reason)}; }
+inline Step refuse_because(Reason reason) { return {Refuse{}, std::move(reason)}; }
 
 }  // namespace entrypoint

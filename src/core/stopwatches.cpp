@@ -1,7 +1,5 @@
 #include "core/stopwatches.h"
 
-#include <algorithm>
-
 #include "core/claims.h"
 #include "core/recovery.h"
 
@@ -14,7 +12,7 @@ std::vector<Condition> conditions_in(const Facts& facts) {
   if (std::ranges::all_of(facts.peers, &Peer::surely_absent)) conditions.push_back({nobody_there});
   if (facts.sizing == Sizing::unanswered) conditions.push_back({size_unanswered});
   if (is_sole_survivor(facts)) conditions.push_back({sole_survivor});
-  if (facts.disk.request == Request::found_alone && facts.disk.ticket && facts.disk.ticket->seats.size() == 1) {
+  if (facts.disk.request == Request::found_alone && facts.disk.ticket && facts.disk.ticket->members.size() == 1) {
     conditions.push_back({founding_alone});
   }
   if (facts.disk.request == Request::rejoin || facts.disk.request == Request::recover)
@@ -23,10 +21,10 @@ std::vector<Condition> conditions_in(const Facts& facts) {
   if (!facts.name_published) conditions.push_back({name_unpublished});
   for (const Cluster& cluster : find_clusters(facts)) {
     if (!cluster.has_leader) conditions.push_back({leaderless, cluster.id});
-    for (const Seat& seat : cluster.seats()) {
-      if (!cluster.answers(seat.id)) conditions.push_back({seat_silent, seat.id});
-      if (cluster.has_leader && cluster.id == facts.disk.cluster_id) conditions.push_back({seat_listed, seat.id});
-      if (!seat.started()) conditions.push_back({seat_unstarted, seat.id});
+    for (const MemberEntry& entry : cluster.members()) {
+      if (!cluster.answers(entry.id)) conditions.push_back({member_silent, entry.id});
+      if (cluster.has_leader && cluster.id == facts.disk.cluster_id) conditions.push_back({member_listed, entry.id});
+      if (!entry.started()) conditions.push_back({member_unstarted, entry.id});
     }
     for (const Member& member : facts.wanted) {
       if (cluster.has_leader && waits_to_join(facts, member)) conditions.push_back({peer_joining, member.ordinal});

@@ -1,4 +1,4 @@
-// The only memory that a process keeps from one look to the next. Losing it makes a pod more patient, never bolder.
+// How long each Condition has held. A process that starts again starts them all anew, and so is more patient.
 #pragma once
 
 #include "core/facts.h"
@@ -7,7 +7,7 @@ namespace entrypoint {
 
 class Stopwatches {
  public:
-  // Fills in `facts.ages`: for each condition that holds in this look, how long it has held in every look.
+  // Fills in `facts.ages`: for each condition that holds in this survey, how long it has held in every survey.
   // `now` is from a clock that never jumps.
   void measure(Facts& facts, Duration now);
 

@@ -14,12 +14,7 @@ namespace {
 
 using nlohmann::json;
 
-// Raft silently drops a membership change while another is under way, so the wait for one must end.
-constexpr std::chrono::seconds call_deadline{5};
-constexpr std::chrono::seconds padding_deadline{60};
-constexpr std::size_t padding_at_once = 100;
-
-constexpr long status_not_found = 404;
+constexpr long status_not_found = 404, status_unavailable = 503;
 constexpr const char* status_path = "/maintenance/status";
 constexpr const char* list_path = "/cluster/member/list";
 
@@ -60,7 +55,7 @@ bool wants_login(const HttpReply& reply) {
 }
 
 HttpReply succeeded(HttpReply reply) {
-  if (!reply.ok()) throw std::runtime_error(failure_of(reply));
+  if (!reply.ok()) throw Failure(problem_of(reply));
   return reply;
 }
 
@@ -72,29 +67,28 @@ HttpReply await(const std::function<void(Batch&, const Api::Then&)>& send) {
   return result;
 }
 
-std::string urls_of(const Member& self, json body = json::object()) {
-  body["peerURLs"] = json::array({self.peer_url});
-  return body.dump();
-}
-
 }  // namespace
 
-std::string failure_of(const HttpReply& reply) {
-  if (reply.failure != HttpReply::Failure::none) return reply.error;
-  return parse_error(reply.status, reply.body) +
-         (wants_login(reply) ? "; etcd.auth, or our certificate's common name, must name a user with the root role"
-                             : "");
-}
-
-bool is_refused_login(std::string_view failure) {
-  constexpr std::array texts{"authentication failed", "user name is empty", "user name not found", "permission denied",
-                             "Insufficient credentials"};
-  return std::ranges::any_of(texts, [&](const char* text) { return failure.find(text) != std::string_view::npos; });
-}
-
-bool is_unhealthy_cluster(std::string_view failure) {
-  constexpr std::array texts{"unhealthy cluster", "Internal Server Error"};  // v2 says no more
-  return std::ranges::any_of(texts, [&](const char* text) { return failure.find(text) != std::string_view::npos; });
+Problem problem_of(const HttpReply& reply) {
+  using enum HttpReply::Failure;
+  if (reply.failure == refused || reply.failure == unresolved)
+    return {reply.failure == refused ? Cause::refused : Cause::unresolved, reply.error};
+  if (reply.failure == other) return {Cause::no_answer, reply.error};
+  if (reply.ok()) return {Cause::other, "a garbled reply"};
+  // v2 says no more than "Internal Server Error" of an unhealthy cluster.
+  constexpr std::array<std::pair<const char*, Cause>, 8> causes{{{"authentication failed", Cause::refused_login},
+                                                                 {"user name is empty", Cause::refused_login},
+                                                                 {"user name not found", Cause::refused_login},
+                                                                 {"permission denied", Cause::refused_login},
+                                                                 {"Insufficient credentials", Cause::refused_login},
+                                                                 {"unhealthy cluster", Cause::unhealthy_cluster},
+                                                                 {"Internal Server Error", Cause::unhealthy_cluster},
+                                                                 {"lease already exists", Cause::turn_taken}}};
+  const auto known = std::ranges::find_if(causes, [&](const auto& cause) { return says(reply, cause.first); });
+  const Cause otherwise = reply.status == status_unavailable && reply.body.empty() ? Cause::bare_503 : Cause::other;
+  const char* advice = "; etcd.auth, or our certificate's common name, must name a user with the root role";
+  return {known == causes.end() ? otherwise : known->second,
+          parse_error(reply.status, reply.body) + (wants_login(reply) ? advice : "")};
 }
 
 Api::Api(const Settings& settings) : tls_(settings.tls), auth_(settings.auth), service_(settings.service_name()) {}
@@ -162,7 +156,7 @@ std::optional<HttpReply> Api::change_by_v2(const Contact& contact, const char* m
   return succeeded(std::move(reply));
 }
 
-// A change must never be sent twice, so it goes the way that the reads of the look before it have found.
+// A change must never be sent twice, so it goes the way that the reads of the survey before it have found.
 void Api::send_once(Batch& batch, const Contact& contact, const Call& call, const Then& then) {
   const bool finds_the_way = call.path == status_path || call.path == list_path;
   if (!finds_the_way && gateways_.contains(contact.client_url)) return batch.send(gateway_request(contact, call), then);
@@ -237,87 +231,18 @@ void Api::derive_health(Batch& batch, const std::string& client_url, bool anonym
     batch.send(grpc_request({client_url}, call), [=](const HttpReply& raw) {
       const HttpReply reply = is_grpc(raw) ? decode_grpc_reply(call.path, raw) : unanswered();
       if (reply.ok() || wants_login(reply) || says(reply, "not supported for learner")) return if_served(reply);
-      then(reply.status == 0 ? reply : health_reply(failure_of(reply)));
+      then(reply.status == 0 ? reply : health_reply(problem_of(reply).text));
     });
   };
   ask({.path = status_path, .needs_leader = true, .anonymous = anonymous}, [=](const HttpReply& reply) {
-    for (const std::string& error : parse_status(reply.body).value_or(Status{}).errors) {
-      if (error.find("CORRUPT") != std::string::npos) return then(health_reply("ALARM CORRUPT"));
-    }
+    if (parse_status(reply.body).value_or(Status{}).corrupt) return then(health_reply("ALARM CORRUPT"));
     ask({.path = "/kv/range", .body = R"({"key":"AA==","count_only":true})", .anonymous = anonymous},
         [then](const HttpReply&) { then(health_reply("")); });
   });
 }
 
-HttpReply Api::exchange(const Contact& contact, const Call& call) {
-  return await([&](Batch& batch, const Then& then) { send(batch, contact, call, then); });
-}
-
-HttpReply Api::call(const Contact& contact, const Call& call) { return succeeded(exchange(contact, call)); }
-
-Ticket Api::add_member(const Step& step, const Member& self) {
-  auto reply = change_by_v2(step.contact, "POST", "", urls_of(self));
-  if (!reply) {
-    reply = call(step.contact, {.path = "/cluster/member/add",
-                                .body = urls_of(self, {{"isLearner", step.action == Action::add_learner}}),
-                                .needs_leader = true});
-  }
-  const auto added = parse_added_member(reply->body);
-  const Id cluster_id = parse_hex_id(reply->header("x-etcd-cluster-id")).value_or(added ? added->cluster_id : 0);
-  if (!added || cluster_id == 0) throw std::runtime_error("the reply is garbled");
-  return {.cluster_id = cluster_id,
-          .seats = {{.id = added->seats.front().id, .name = self.name, .peer_urls = {self.peer_url}}}};
-}
-
-void Api::change_member(const Step& step, const Member& self) {
-  const bool update = step.action == Action::update_url;
-  Contact contact = step.contact;
-  // While TLS is being switched on, the leader may be without it; our own etcd passes the call on.
-  if (update && !auth_.user.empty() && !may_send_secrets(contact, {})) contact.client_url = self.client_url;
-  const std::string member = "/" + hex(step.member);
-  if (update && change_by_v2(contact, "PUT", member, urls_of(self))) return;
-  if (step.action == Action::remove && change_by_v2(contact, "DELETE", member, "")) return;
-  const std::map<Action, const char*> paths{{Action::remove, "/cluster/member/remove"},
-                                            {Action::promote, "/cluster/member/promote"},
-                                            {Action::update_url, "/cluster/member/update"},
-                                            {Action::hand_over, "/maintenance/transfer-leadership"}};
-  const json body{{step.action == Action::hand_over ? "targetID" : "ID", std::to_string(step.member)}};
-  call(contact,
-       {.path = paths.at(step.action), .body = update ? urls_of(self, body) : body.dump(), .needs_leader = true});
-}
-
-void Api::grant_lease(const Contact& contact, std::int64_t id, std::chrono::seconds ttl) {
-  const json lease{{"ID", std::to_string(id)}, {"TTL", std::to_string(ttl.count())}};
-  const HttpReply reply = exchange(contact, {.path = "/lease/grant", .body = lease.dump(), .needs_leader = true});
-  if (says(reply, "lease already exists")) throw LeaseExists(failure_of(reply));
-  succeeded(reply);
-}
-
-void Api::revoke_lease(const Contact& contact, std::int64_t id) {
-  const json lease{{"ID", std::to_string(id)}};
-  const HttpReply reply = exchange(contact, {.path = "/kv/lease/revoke", .body = lease.dump(), .needs_leader = true});
-  if (!says(reply, "lease not found")) succeeded(reply);
-}
-
-void Api::pad_log(const Contact& contact, std::size_t entries) {
-  const Call alarms{.path = "/maintenance/alarm", .needs_leader = true};
-  std::size_t sent = 0;
-  std::size_t done = 0;
-  Batch batch(padding_deadline);
-  std::function<void()> send_more;
-  send_more = [&] {
-    // The first goes alone, so that there is one login at most.
-    for (; sent < std::min(entries, done == 0 ? 1 : done + padding_at_once); ++sent) {
-      send(batch, contact, alarms, [&](const HttpReply& reply) {
-        succeeded(reply);
-        ++done;
-        send_more();
-      });
-    }
-  };
-  send_more();
-  batch.run();
-  if (done < entries) succeeded(unanswered());
+HttpReply Api::call(const Contact& contact, const Call& call) {
+  return succeeded(await([&](Batch& batch, const Then& then) { send(batch, contact, call, then); }));
 }
 
 bool Api::log_in(const Contact& contact) {

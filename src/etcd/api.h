@@ -6,8 +6,8 @@
 #include <set>
 
 #include "config/settings.h"
-#include "core/step.h"
 #include "net/http.h"
+#include "world/errors.h"
 
 namespace entrypoint {
 
@@ -19,17 +19,8 @@ struct Call {
   bool anonymous = false;     // send no secret; to an IP address, any certificate of our CA will then do
 };
 
-struct LeaseExists : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// Why a reply is no success, in one line.
-std::string failure_of(const HttpReply& reply);
-
-// Whether a text that quotes such a line is about our login, which trying again will not mend.
-bool is_refused_login(std::string_view failure);
-// Whether it is etcd's refusal of a change while it misses a voter.
-bool is_unhealthy_cluster(std::string_view failure);
+// Why a reply is of no use, with one line of text.
+Problem problem_of(const HttpReply& reply);
 
 class Api {
  public:
@@ -53,32 +44,21 @@ class Api {
   void ask_version(Batch& batch, const std::string& client_url, const Then& then);
   void ask_health(Batch& batch, const std::string& client_url, bool anonymous, const Then& then);
 
-  // These wait for the answer, and throw unless it is a success. A call without an answer may yet take effect.
+  // These wait for the answer, and throw a Failure unless it is a success. The second is nothing where v2 cannot be
+  // used.
   HttpReply call(const Contact& contact, const Call& call);
-  // For add_learner and add_voter.
-  Ticket add_member(const Step& step, const Member& self);
-  // For remove, promote, update_url and hand_over.
-  void change_member(const Step& step, const Member& self);
-  // Throws LeaseExists if the ID, which must not be zero, is taken. A NOSPACE alarm refuses every grant.
-  void grant_lease(const Contact& contact, std::int64_t id, std::chrono::seconds ttl);
-  // A lease that is gone already is no failure.
-  void revoke_lease(const Contact& contact, std::int64_t id);
-  // Adds this many entries to the raft log that change nothing: requests for the alarms, many at once.
-  void pad_log(const Contact& contact, std::size_t entries);
+  std::optional<HttpReply> change_by_v2(const Contact& contact, const char* method, const std::string& path,
+                                        std::string body) const;
+  bool may_send_secrets(const Contact& contact, const Call& call) const;
   // Gets a token for grpc_request(). False if we have no password for this contact.
   bool log_in(const Contact& contact);
 
  private:
-  bool may_send_secrets(const Contact& contact, const Call& call) const;
   void log_in(Batch& batch, const Contact& contact, const Then& then);
   void send_once(Batch& batch, const Contact& contact, const Call& call, const Then& then);
   void derive_health(Batch& batch, const std::string& client_url, bool anonymous, const Then& then);
-  HttpReply exchange(const Contact& contact, const Call& call);
   HttpRequest gateway_request(const Contact& contact, const Call& call) const;
   HttpRequest v2_request(const Contact& contact, const char* method, const std::string& path, std::string body) const;
-  // Nothing where v2 cannot make the change.
-  std::optional<HttpReply> change_by_v2(const Contact& contact, const char* method, const std::string& path,
-                                        std::string body) const;
 
   TlsSettings tls_;
   AuthSettings auth_;

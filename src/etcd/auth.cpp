@@ -57,9 +57,9 @@ bool auth_is_on(Api& api, const Contact& contact) {
     api.call(contact, read);
     if (contact.version >= Version{3, 2, 0}) api.call(contact, nobody);
     return false;
-  } catch (const std::runtime_error& error) {
+  } catch (const Failure& error) {
     if (std::string_view(error.what()).ends_with("authentication is not enabled")) return false;
-    if (!is_refused_login(error.what())) throw;
+    if (error.cause != Cause::refused_login) throw;
     return true;
   }
 }

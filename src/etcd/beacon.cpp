@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "disk/ticket.h"
 #include "etcd/json.h"
 #include "etcd/replies.h"
-#include "etcd/ticket.h"
 #include "os/text.h"
+#include "words/wording.h"
 
 namespace entrypoint {
 namespace {
@@ -15,7 +16,7 @@ using nlohmann::json;
 constexpr long beacon_status = 503;
 
 std::string encode_holding(const Holding& data) {
-  const json document{{"what", data.what},
+  const json document{{"what", say(data.what)},
                       {"cluster_id", hex(data.cluster_id)},
                       {"member_id", hex(data.member_id)},
                       {"index", data.index},
@@ -28,14 +29,14 @@ std::string encode_holding(const Holding& data) {
 // What cannot be read is still no empty disk.
 Holding parse_holding(std::string_view text) {
   const auto read = [](const json& document) {
-    return Holding{.what = printable(document.at("what").get<std::string>()),
+    return Holding{.what = why::quoted(printable(document.at("what").get<std::string>())),
                    .cluster_id = parse_hex_id(document.value("cluster_id", "")).value_or(0),
                    .member_id = parse_hex_id(document.value("member_id", "")).value_or(0),
                    .index = number_at(document, "index"),
                    .joins = document.value("joins", false),
                    .end = {number_at(document, "last_term"), number_at(document, "last_index")}};
   };
-  return read_json(text, read).value_or(Holding{.what = "data"});
+  return read_json(text, read).value_or(Holding{.what = why::quoted("data")});
 }
 
 }  // namespace
@@ -62,7 +63,5 @@ std::optional<Beacon> parse_beacon(const HttpReply& reply) {
     beacon.ticket = parse_ticket(ticket);
   return beacon;
 }
-
-bool is_bare_503(const HttpReply& reply) { return reply.status == beacon_status && reply.body.empty(); }
 
 }  // namespace entrypoint

@@ -1,7 +1,6 @@
-// The reply of a pod that waits, on its peer port (docs/decisions.md has the format).
+// The reply of a pod that waits, on its peer port (docs/formats.md has the format).
 #pragma once
 
-#include "core/facts.h"
 #include "net/http.h"
 
 namespace entrypoint {
@@ -9,8 +8,5 @@ namespace entrypoint {
 // Status 503 without a body or any header of etcd's: other replies can make a whole cluster exit.
 std::string encode_beacon(const Beacon& beacon);
 std::optional<Beacon> parse_beacon(const HttpReply& reply);
-
-// See Peer::bare_503.
-bool is_bare_503(const HttpReply& reply);
 
 }  // namespace entrypoint

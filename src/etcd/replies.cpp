@@ -30,29 +30,28 @@ std::vector<std::string> urls_at(const json& member, const char* key) {
 }
 
 // v3 has a decimal "ID"; "id" is hex in v2, and a bare number on the peer port.
-Seat seat_of(const json& member) {
+MemberEntry entry_of(const json& member) {
   const bool v2 = member.contains("id") && member.at("id").is_string();
-  Seat seat{.id = v2 ? parse_hex_id(member.at("id").get<std::string>()).value()
-                     : number_at(member, member.contains("id") ? "id" : "ID"),
-            .name = printable(member.value("name", "")),
-            .peer_urls = urls_at(member, "peerURLs"),
-            .client_urls = urls_at(member, "clientURLs"),
-            .learner = member.value("isLearner", false)};
-  require(seat.id != 0 && !seat.peer_urls.empty());
-  return seat;
+  MemberEntry entry{.id = v2 ? parse_hex_id(member.at("id").get<std::string>()).value()
+                             : number_at(member, member.contains("id") ? "id" : "ID"),
+                    .name = printable(member.value("name", "")),
+                    .peer_urls = urls_at(member, "peerURLs"),
+                    .client_urls = urls_at(member, "clientURLs"),
+                    .learner = member.value("isLearner", false)};
+  require(entry.id != 0 && !entry.peer_urls.empty());
+  return entry;
 }
 
-std::vector<Seat> seats_of(const json& members) {
-  constexpr std::size_t most = 255;  // each seat is a peer to ask
-  require(members.is_array() && members.size() <= most);
-  std::vector<Seat> seats;
-  for (const json& member : members) seats.push_back(seat_of(member));
-  return seats;
+MemberEntries entries_of(const json& members) {
+  require(members.is_array() && members.size() <= list_limit);
+  MemberEntries entries;
+  for (const json& member : members) entries.push_back(entry_of(member));
+  return entries;
 }
 
-MemberReply reply_of(const json& reply, std::vector<Seat> seats) {
+MemberList reply_of(const json& reply, MemberEntries members) {
   const json header = reply.value("header", json::object());
-  return {number_at(header, "cluster_id"), number_at(header, "member_id"), std::move(seats)};
+  return {number_at(header, "cluster_id"), number_at(header, "member_id"), std::move(members)};
 }
 
 }  // namespace
@@ -78,16 +77,16 @@ std::optional<Versions> parse_versions(std::string_view body) {
   });
 }
 
-std::optional<std::vector<Seat>> parse_peer_list(std::string_view body) {
-  return read_json(body, [](const json& reply) { return reply.is_null() ? std::vector<Seat>() : seats_of(reply); });
+std::optional<MemberEntries> parse_peer_list(std::string_view body) {
+  return read_json(body, [](const json& reply) { return reply.is_null() ? MemberEntries() : entries_of(reply); });
 }
 
-std::optional<MemberReply> parse_member_list(std::string_view body) {
-  return read_json(body, [](const json& reply) { return reply_of(reply, seats_of(reply.at("members"))); });
+std::optional<MemberList> parse_member_list(std::string_view body) {
+  return read_json(body, [](const json& reply) { return reply_of(reply, entries_of(reply.at("members"))); });
 }
 
-std::optional<MemberReply> parse_added_member(std::string_view body) {
-  return read_json(body, [](const json& reply) { return reply_of(reply, {seat_of(reply.value("member", reply))}); });
+std::optional<MemberList> parse_added_member(std::string_view body) {
+  return read_json(body, [](const json& reply) { return reply_of(reply, {entry_of(reply.value("member", reply))}); });
 }
 
 std::optional<Status> parse_status(std::string_view body) {
@@ -101,8 +100,10 @@ std::optional<Status> parse_status(std::string_view body) {
                   .index = number_at(reply, "raftIndex"),
                   .db_size = number_at(reply, "dbSize"),
                   .db_size_in_use = number_at(reply, "dbSizeInUse")};
-    for (const json& error : reply.value("errors", json::array()))
-      status.errors.push_back(printable(error.get<std::string>()));
+    for (const std::string& error : reply.value("errors", Texts())) {
+      (error.find("alarm:") == std::string::npos ? status.errors : status.alarms).push_back(printable(error));
+      status.corrupt = status.corrupt || error.find("CORRUPT") != std::string::npos;
+    }
     require(status.member_id != 0);
     return status;
   });

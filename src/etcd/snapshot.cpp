@@ -35,7 +35,7 @@ std::pair<std::string_view, std::uint64_t> read_piece(std::string_view message) 
   return {{blob.data(), blob.size()}, remaining};
 }
 
-std::string stream_once(const Api& api, const Contact& contact, const SnapshotSink& sink) {
+Problem stream_once(const Api& api, const Contact& contact, const SnapshotSink& sink) {
   Checksum checksum;
   std::string unread;
   const SnapshotSink checking_sink = [&](std::string_view piece, std::uint64_t remaining) {
@@ -45,10 +45,10 @@ std::string stream_once(const Api& api, const Contact& contact, const SnapshotSi
   const HttpReply reply = stream(
       api.grpc_request(contact, {.path = "/maintenance/snapshot"}), [](CURL*) {},
       [&](std::string_view bytes) { take_snapshot_messages(unread += bytes, checking_sink); });
-  if (!reply.ok()) return failure_of(reply);
+  if (!reply.ok()) return problem_of(reply);
   if (checksum.holds()) return {};
   const auto refusal = grpc_refusal(reply);
-  return refusal ? failure_of(*refusal) : "the snapshot fails its checksum";
+  return refusal ? problem_of(*refusal) : Problem{Cause::other, "the snapshot fails its checksum"};
 }
 
 }  // namespace
@@ -84,9 +84,10 @@ void take_snapshot_messages(std::string& stream, const SnapshotSink& sink) {
 }
 
 std::string stream_snapshot(Api& api, const Contact& contact, const SnapshotSink& sink) {
-  std::string problem = stream_once(api, contact, sink);
+  const Problem problem = stream_once(api, contact, sink);
   // Our certificate's user may be allowed to read, but not this. The refusal comes before any piece.
-  return is_refused_login(problem) && api.log_in(contact) ? stream_once(api, contact, sink) : problem;
+  return (problem.cause == Cause::refused_login && api.log_in(contact) ? stream_once(api, contact, sink) : problem)
+      .text;
 }
 
 }  // namespace entrypoint

@@ -1,7 +1,6 @@
 #include "net/address.h"
 
 #include <arpa/inet.h>
-#include <fmt/format.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netdb.h>
@@ -70,14 +69,5 @@ bool is_ip_address(const std::string& host) {
 }
 
 bool is_loopback(const std::string& host) { return host == "::1" || (host.starts_with("127.") && is_ip_address(host)); }
-
-std::string host_and_port(std::string_view host, int port) {
-  return host.find(':') == std::string_view::npos ? fmt::format("{}:{}", host, port)
-                                                  : fmt::format("[{}]:{}", host, port);
-}
-
-std::string make_url(bool tls, std::string_view host, int port) {
-  return (tls ? "https://" : "http://") + host_and_port(host, port);
-}
 
 }  // namespace entrypoint

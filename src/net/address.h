@@ -1,16 +1,9 @@
 // Names and addresses, IPv4 and IPv6, as text.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "core/peer.h"
 
 namespace entrypoint {
-
-struct Lookup {
-  std::vector<std::string> addresses;  // sorted
-  bool no_such_name = false;           // DNS said so; without addresses and without this, it did not answer
-};
 
 // Asks DNS alone, not /etc/hosts or the search list. Blocks for as long as the resolver takes.
 Lookup look_up(const std::string& name);
@@ -24,9 +17,5 @@ std::vector<std::string> own_addresses();
 
 bool is_ip_address(const std::string& host);
 bool is_loopback(const std::string& host);
-
-// `host:port`, with an IPv6 address in brackets.
-std::string host_and_port(std::string_view host, int port);
-std::string make_url(bool tls, std::string_view host, int port);
 
 }  // namespace entrypoint

@@ -10,9 +10,10 @@
 #include "net/transfer.h"
 #include "os/errors.h"
 #include "os/files.h"
-#include "os/waiter.h"
 
 namespace entrypoint {
+
+using Steady = std::chrono::steady_clock;
 
 struct Batch::State {
   struct Sent {
@@ -24,7 +25,7 @@ struct Batch::State {
     std::function<void(const Lookup&)> then;
   };
 
-  Clock::time_point deadline;
+  Steady::time_point deadline;
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi{curl_multi_init(), curl_multi_cleanup};
   std::map<CURL*, Sent> sent;
   std::list<Resolving> resolving;
@@ -54,15 +55,15 @@ struct Batch::State {
 
   void deliver_lookups() {
     resolving.remove_if([](Resolving& entry) {
-      if (entry.lookup.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+      if (entry.lookup.wait_for(0s) != std::future_status::ready) return false;
       entry.then(entry.lookup.get());
       return true;
     });
   }
 
-  void sleep_until(Clock::time_point time) const {
+  void sleep_until(Steady::time_point time) const {
     curl_waitfd bell{.fd = doorbell->get(), .events = CURL_WAIT_POLLIN};
-    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(time - Clock::now()).count();
+    const auto timeout = std::chrono::ceil<Duration>(time - Steady::now()).count();
     curl_multi_poll(multi.get(), &bell, 1, std::max(0, static_cast<int>(timeout)), nullptr);
     eventfd_t rings = 0;
     if (bell.revents != 0) ::eventfd_read(bell.fd, &rings);
@@ -74,8 +75,8 @@ std::string HttpReply::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
-Batch::Batch(std::chrono::milliseconds deadline) : state_(std::make_unique<State>()) {
-  state_->deadline = Clock::now() + deadline;
+Batch::Batch(Duration deadline) : state_(std::make_unique<State>()) {
+  state_->deadline = Steady::now() + deadline;
 #if CURL_AT_LEAST_VERSION(8, 20, 0)  // which pools its resolver threads
   // Names that DNS does not answer must neither outlast the deadline, nor keep the others waiting for a thread.
   curl_multi_setopt(state_->multi.get(), CURLMOPT_QUICK_EXIT, 1L);
@@ -101,14 +102,14 @@ void Batch::resolve(Lookup (*ask)(const std::string&), const std::string& name,
   }).detach();
 }
 
-void Batch::run(const std::function<bool()>& enough, std::chrono::milliseconds grace) {
-  Clock::duration allowance = std::chrono::seconds(10);
-  Clock::time_point end = state_->deadline;
+void Batch::run(const std::function<bool()>& enough, Duration grace) {
+  Steady::duration allowance = own_work_allowance;
+  Steady::time_point end = state_->deadline;
   while (true) {
-    const auto woken = Clock::now();
+    const auto woken = Steady::now();
     state_->deliver_lookups();
     state_->deliver_replies();
-    const auto now = Clock::now();
+    const auto now = Steady::now();
     const auto own_work = std::min(now - woken, allowance);
     allowance -= own_work;
     state_->deadline += own_work;
@@ -118,7 +119,7 @@ void Batch::run(const std::function<bool()>& enough, std::chrono::milliseconds g
   }
 }
 
-HttpReply fetch(HttpRequest request, std::chrono::milliseconds deadline) {
+HttpReply fetch(HttpRequest request, Duration deadline) {
   HttpReply result = unanswered();
   Batch batch(deadline);
   batch.send(std::move(request), [&](const HttpReply& reply) { result = reply; });

@@ -1,18 +1,12 @@
 // HTTP requests, many at once under one deadline. No proxy is used, and no redirect is followed.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <map>
-#include <memory>
-#include <string>
-#include <vector>
 
 #include "net/address.h"
 
 namespace entrypoint {
-
-constexpr std::size_t reply_limit = 4 << 20;
 
 struct Tls {
   enum class Verify { nothing, issuer, issuer_and_name };
@@ -65,7 +59,7 @@ inline HttpReply unresolved() {
 // at its end. Nothing is cached from one batch to the next, since pods change their addresses.
 class Batch {
  public:
-  explicit Batch(std::chrono::milliseconds deadline);
+  explicit Batch(Duration deadline);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
   ~Batch();
@@ -74,15 +68,15 @@ class Batch {
   // With look_up() or peek_at(), on a thread.
   void resolve(Lookup (*ask)(const std::string&), const std::string& name, std::function<void(const Lookup&)> then);
 
-  // Until all is answered, the deadline has passed, or `enough` has held for `grace`. Our own work, up to 10 s of
-  // it, moves the deadline: in a pod short of CPU the TLS handshakes alone would make healthy peers look silent.
-  void run(const std::function<bool()>& enough = {}, std::chrono::milliseconds grace = {});
+  // Until all is answered, the deadline has passed, or `enough` has held for `grace`. Our own work
+  // moves the deadline: in a pod short of CPU the TLS handshakes alone would make healthy peers look silent.
+  void run(const std::function<bool()>& enough = {}, Duration grace = {});
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
 
-HttpReply fetch(HttpRequest request, std::chrono::milliseconds deadline);
+HttpReply fetch(HttpRequest request, Duration deadline);
 
 }  // namespace entrypoint

@@ -13,15 +13,9 @@
 
 #include "net/address.h"
 #include "os/errors.h"
-#include "os/waiter.h"
 
 namespace entrypoint {
 namespace {
-
-constexpr std::size_t connection_limit = 256;
-constexpr std::chrono::seconds raft_delay{3};  // etcd gives up after 5 s
-constexpr std::chrono::seconds connection_lifetime{4};
-constexpr int tick_milliseconds = 500;
 
 // As Go does for etcd, the IPv6 wildcard takes IPv4 too.
 std::string wildcard() { return Descriptor(::socket(AF_INET6, SOCK_STREAM, 0)).get() >= 0 ? "::" : "0.0.0.0"; }
@@ -55,7 +49,7 @@ int free_loopback_port() {
 struct Responder::Connection {
   Descriptor socket;
   std::unique_ptr<BIO, void (*)(BIO*)> stream{nullptr, BIO_free_all};  // null once it has its reply
-  Clock::time_point opened = Clock::now();
+  std::chrono::steady_clock::time_point opened = std::chrono::steady_clock::now();
   bool held = false;  // its request is raft's, and waits for the reply
 };
 
@@ -81,15 +75,15 @@ void Responder::serve() {
   while (true) {
     std::vector<pollfd> watched{{stop_.get(), POLLIN}, {listener_.get(), POLLIN}};
     for (const Connection& open : connections) watched.push_back({open.held ? -1 : open.socket.get(), POLLIN});
-    ::poll(watched.data(), watched.size(), connections.empty() ? -1 : tick_milliseconds);
+    ::poll(watched.data(), watched.size(), connections.empty() ? -1 : static_cast<int>(beacon_tick.count()));
     if (watched[0].revents != 0) return;
 
     auto event = watched.begin() + 2;
     connections.remove_if([&](Connection& connection) {
       const bool readable = (event++)->revents != 0;
-      const auto age = Clock::now() - connection.opened;
-      if (connection.held && age > raft_delay) reply_to(connection);
-      return age > connection_lifetime || (readable && !advance(connection));
+      const auto age = std::chrono::steady_clock::now() - connection.opened;
+      if (connection.held && age > raft_reply_delay) reply_to(connection);
+      return age > beacon_connection || (readable && !advance(connection));
     });
     if (watched[1].revents == 0) continue;
     Connection accepted{.socket =

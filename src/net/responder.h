@@ -13,7 +13,7 @@ namespace entrypoint {
 // A port of 127.0.0.1 that was free a moment ago.
 int free_loopback_port();
 
-// Serves on a thread of its own, so that a look in progress delays no one. Raft's requests get the reply late: each
+// Serves on a thread of its own, so that a survey in progress delays no one. Raft's requests get the reply late: each
 // live member would otherwise be back 20 times a second, with a TLS handshake every time.
 class Responder {
  public:

@@ -5,10 +5,7 @@
 namespace entrypoint {
 namespace {
 
-constexpr long connect_seconds = 10;
-constexpr long stall_seconds = 30;
 constexpr long buffer_size = 256 << 10;
-constexpr std::size_t refusal_limit = 65536;
 
 struct Receiver {
   CURL* handle;
@@ -20,7 +17,7 @@ struct Receiver {
 std::size_t receive(char* bytes, std::size_t /*size*/, std::size_t count, Receiver* receiver) {
   long status = 0;
   curl_easy_getinfo(receiver->handle, CURLINFO_RESPONSE_CODE, &status);
-  if (status / 100 != 2) return receiver->refusal.append(bytes, count).size() > refusal_limit ? 0 : count;
+  if (status / 100 != 2) return receiver->refusal.append(bytes, count).size() > small_file_limit ? 0 : count;
   try {
     receiver->sink({bytes, count});
     return count;
@@ -37,9 +34,9 @@ HttpReply stream(const HttpRequest& request, const std::function<void(CURL*)>& t
     Transfer transfer(request, under_alias);
     CURL* handle = transfer.handle();
     Receiver receiver{handle, sink};
-    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, connect_seconds);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, connect_deadline / 1s);
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, stall_seconds);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, stall_deadline / 1s);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, buffer_size);
     if (sink) {
       curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);

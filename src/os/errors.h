@@ -1,17 +1,12 @@
-// Failures are exceptions whose text is for the operator. BadInput ends in exit status 2, any other in 1.
+// System calls whose failure is an exception, with a text for the operator.
 #pragma once
 
 #include <cerrno>
-#include <stdexcept>
-#include <string>
 #include <system_error>
 
-namespace entrypoint {
+#include "world/errors.h"
 
-// Bad usage or settings, found before anything has changed.
-struct BadInput : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+namespace entrypoint {
 
 // Passes a system call's result on, or throws "`what`: <errno's text>".
 template <typename Result>

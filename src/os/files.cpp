@@ -13,8 +13,6 @@
 namespace entrypoint {
 namespace {
 
-constexpr std::size_t secret_limit = 4 << 20;  // AWS's files can list thousands of profiles
-
 struct stat status_of(const Path& path) {
   struct stat status = {};
   checked(::stat(path.c_str(), &status), "cannot read " + path.string());

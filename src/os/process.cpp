@@ -19,7 +19,6 @@
 namespace entrypoint {
 namespace {
 
-constexpr std::size_t output_limit = 1 << 20;
 constexpr int cannot_exec = 127;
 
 // Built before a fork, since the child of a threaded process may not allocate.
@@ -136,7 +135,7 @@ Capture::Capture(const Program& program) : name_(program.arguments.front()) {
 }
 
 Outcome Capture::finish() {
-  std::string output = read_all(output_, output_limit, "the output of " + name_);
+  std::string output = read_all(output_, small_file_limit, "the output of " + name_);
   return {.succeeded = child_ && child_->finish(), .output = std::move(output)};
 }
 
@@ -146,10 +145,10 @@ void stop_soon(pid_t process) {
     for (const int file : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, writer.get()}) ::close(file);
     ::setsid();  // or the end of an interactive session would end it too
     pollfd our_end{reader.get(), POLLIN};
-    ::poll(&our_end, 1, 1000);
+    ::poll(&our_end, 1, time_to_report.count());
     ::kill(process, SIGTERM);
-    for (int tenths = 0; tenths < 100; ++tenths) {
-      ::poll(nullptr, 0, 100);
+    for (Duration waited{}; waited < time_to_stop; waited += process_poll) {
+      ::poll(nullptr, 0, process_poll.count());
       if (::kill(process, 0) != 0) return;
     }
     ::kill(process, SIGKILL);

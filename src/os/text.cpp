@@ -20,6 +20,10 @@ std::string lower_case(std::string text) {
   return text;
 }
 
+std::string trimmed(std::string text, const char* blanks) {
+  return text.erase(text.find_last_not_of(blanks) + 1).erase(0, text.find_first_not_of(blanks));
+}
+
 std::string size_text(std::uint64_t bytes) {
   constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
   auto size = static_cast<double>(bytes);

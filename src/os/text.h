@@ -11,6 +11,7 @@ namespace entrypoint {
 bool is_name(std::string_view text, std::string_view others);
 
 std::string lower_case(std::string text);
+std::string trimmed(std::string text, const char* blanks = " \t\r\n");
 
 // "1.5 MiB"
 std::string size_text(std::uint64_t bytes);

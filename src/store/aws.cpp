@@ -1,10 +1,9 @@
 #include "store/aws.h"
 
 #include <fmt/format.h>
+#include <ini.h>
 
-#include <algorithm>
 #include <map>
-#include <sstream>
 
 #include "os/errors.h"
 #include "os/files.h"
@@ -15,24 +14,22 @@ namespace {
 
 using Profile = std::map<std::string, std::string>;
 
-std::string trimmed(std::string text, const char* blanks = " \t\r\n") {
-  return text.erase(text.find_last_not_of(blanks) + 1).erase(0, text.find_first_not_of(blanks));
-}
-
 // Adds what the INI file says under [name] or [profile name]. A missing file says nothing.
 void read_profile(const Path& file, const std::string& name, Profile& profile) try {
   std::error_code ignored;
   if (!std::filesystem::exists(file, ignored)) return;
-  std::istringstream lines(read_secret(file));
-  bool inside = false;
-  for (std::string line; std::getline(lines, line);) {
-    line = trimmed(line);
-    if (line.starts_with('[')) {
-      const std::string heading = trimmed(line.substr(1, line.find(']') - 1));
-      inside = heading == name || heading == "profile " + name;
-    } else if (const std::size_t equals = line.find('='); inside && equals != std::string::npos) {
-      profile[lower_case(trimmed(line.substr(0, equals)))] = trimmed(line.substr(equals + 1));
-    }
+  const std::string text = read_secret(file);
+  // A session token is far longer than inih's usual line, and an indented line is a setting of its own.
+  ini_use_stack = ini_allow_multiline = false;
+  ini_initial_alloc = ini_max_line = static_cast<int>(text.size()) + 3;
+  std::map<std::string, Profile> sections;
+  const auto take = [](void* all, const char* section, const char* key, const char* value) {
+    (*static_cast<decltype(sections)*>(all))[trimmed(section)][lower_case(key)] = value;
+    return 1;
+  };
+  ini_parse_string(text.c_str(), take, &sections);
+  for (const std::string& heading : {name, "profile " + name}) {
+    for (const auto& [key, value] : sections[heading]) profile[key] = value;
   }
 } catch (const std::runtime_error& error) {
   throw BadInput(error.what());
@@ -53,12 +50,6 @@ void check(const AwsSettings& aws) {
 }
 
 }  // namespace
-
-S3Location parse_s3_location(std::string_view location) {
-  location.remove_prefix(std::string_view("s3://").size());
-  const std::string bucket(location.substr(0, location.find('/')));
-  return {bucket, trimmed(std::string(location.substr(bucket.size())), "/")};
-}
 
 std::string AwsSettings::bucket_url(const std::string& bucket) const {
   if (!endpoint.empty()) return trimmed(endpoint, "/") + "/" + bucket;
@@ -86,41 +77,6 @@ AwsSettings read_aws_settings(const std::function<std::string(const char*)>& var
                   .session_token = in_variables ? given("AWS_SESSION_TOKEN") : profile["aws_session_token"]};
   check(aws);
   return aws;
-}
-
-std::string url_encoded(std::string_view text, std::string_view kept) {
-  std::string encoded;
-  for (const char letter : text) {
-    const bool plain = is_name({&letter, 1}, "-._~") || kept.find(letter) != std::string_view::npos;
-    encoded += plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
-  }
-  return encoded;
-}
-
-std::vector<std::string_view> xml_elements(std::string_view xml, const std::string& tag) {
-  const std::string opening = "<" + tag + ">";
-  std::vector<std::string_view> elements;
-  for (std::size_t start = 0; (start = xml.find(opening)) != std::string_view::npos;) {
-    xml.remove_prefix(start + opening.size());
-    elements.push_back(xml.substr(0, xml.find("</" + tag + ">")));
-    xml.remove_prefix(elements.back().size());
-  }
-  return elements;
-}
-
-std::string xml_text(std::string_view xml, const std::string& tag) {
-  static const std::map<std::string_view, char> entities{
-      {"&amp;", '&'}, {"&lt;", '<'}, {"&gt;", '>'}, {"&#39;", '\''}, {"&quot;", '"'}, {"&apos;", '\''}, {"&#34;", '"'}};
-  constexpr std::size_t longest_entity = 6;  // looking further for the ; would take quadratic time
-  const auto elements = xml_elements(xml, tag);
-  std::string text;
-  for (std::string_view rest = elements.empty() ? "" : elements.front(); !rest.empty();) {
-    const std::string_view head = rest.substr(0, longest_entity);
-    const auto entity = head[0] == '&' ? entities.find(head.substr(0, head.find(';') + 1)) : entities.end();
-    text += entity == entities.end() ? rest[0] : entity->second;
-    rest.remove_prefix(entity == entities.end() ? 1 : entity->first.size());
-  }
-  return text;
 }
 
 }  // namespace entrypoint

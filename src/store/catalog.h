@@ -1,7 +1,6 @@
 // What the names in a store say, and what follows from them: which snapshots to prune, and which to restore. No I/O.
 #pragma once
 
-#include "core/model.h"
 #include "store/store.h"
 
 namespace entrypoint {

@@ -13,20 +13,12 @@
 #include "os/text.h"
 #include "store/aws.h"
 #include "store/catalog.h"
+#include "store/s3_formats.h"
 
 namespace entrypoint {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Two parts are in memory at a time. S3 takes 10,000, which makes 58 GiB.
-constexpr std::size_t part_size = 6 << 20;
-constexpr int attempts = 4;
-constexpr auto abandoned_after = 6h;
-// S3 may take "several minutes" to join the parts, and meanwhile sends a rare space, or nothing.
-constexpr std::chrono::seconds completion_limit = 10min;
-
-void pause_after(int attempt) { std::this_thread::sleep_for(100ms * attempt * attempt * attempt); }
+void pause_after(int attempt) { std::this_thread::sleep_for(s3_pause * attempt * attempt * attempt); }
 
 // The server checks this, and it is what buckets with Object Lock demand.
 std::string content_md5(std::string_view body) {
@@ -42,25 +34,31 @@ struct S3Request {
   std::string key;
   std::string query;  // encoded, and sorted by name as signatures want it
   std::string_view body;
-  Sink sink;                        // with one, a request is not repeated
-  std::string result_element;       // what the body of a success must hold, whole and not empty
-  std::string result_header;        // likewise
-  std::chrono::seconds patience{};  // with any, it replaces the limit on a stall
+  Sink sink;                   // with one, a request is not repeated
+  std::string result_element;  // what the body of a success must hold, whole and not empty
+  std::string result_header;   // likewise
+  Duration patience{};         // with any, it replaces the limit on a stall
 };
+
+// The text of a child of the reply's root element.
+std::string xml_text(const HttpReply& reply, const char* name) {
+  return parse_xml(reply.body).document_element().child_value(name);
+}
 
 // Status 200 proves nothing: S3 sends it before it knows the outcome, and a proxy sends it with pages of its own.
 std::string missing_result(const S3Request& request, const HttpReply& reply) {
-  const std::string& element = request.result_element;
-  const bool closed = reply.body.find("</" + element + ">") != std::string::npos;
-  if (!element.empty() && (!closed || reply.body.find("<" + element + "></") != std::string::npos)) return element;
+  const auto is_result = [&](pugi::xml_node node) {
+    return request.result_element == node.name() && node.first_child();
+  };
+  if (!request.result_element.empty() && !parse_xml(reply.body).find_node(is_result)) return request.result_element;
   return reply.header(lower_case(request.result_header)).empty() ? request.result_header : "";
 }
 
 // Empty for a success.
 std::string failure_of(const S3Request& request, const HttpReply& reply) {
   if (reply.status == 0) return reply.error.empty() ? "no answer" : reply.error;
-  const std::string code = xml_text(reply.body, "Code");
-  if (!code.empty()) return printable(code + ": " + xml_text(reply.body, "Message"));
+  const std::string code = xml_text(reply, "Code");
+  if (!code.empty()) return printable(code + ": " + xml_text(reply, "Message"));
   if (!reply.ok()) return fmt::format("HTTP status {}", reply.status);
   const std::string missing = missing_result(request, reply);
   return missing.empty() ? "" : fmt::format("the reply has status {} but no {}", reply.status, missing);
@@ -80,33 +78,24 @@ class Bucket {
       const std::string failure = failure_of(request, reply);
       if (failure.empty()) return reply;
       const bool lasting = reply.status >= 300 && reply.status < 500 && reply.status != 429 &&
-                           xml_text(reply.body, "Code") != "RequestTimeout";
-      if (lasting || request.sink || attempt == attempts)
+                           xml_text(reply, "Code") != "RequestTimeout";
+      if (lasting || request.sink || attempt == s3_attempts)
         throw std::runtime_error(fmt::format("{} {}: {}", request.method, url_of(request.key), failure));
       pause_after(attempt);
     }
   }
 
-  // The names are what follows `start` in the keys. Anything but a listing must not pass for an empty one.
+  // The names are what follows `start` in the keys.
   std::vector<StoredFile> list(const std::string& start) const {
     const std::string query = "delimiter=%2F&list-type=2&prefix=" + url_encoded(start);
     std::vector<StoredFile> files;
-    for (std::string resume;;) {
-      const std::string page = call({"GET", "", resume + query}).body;
-      const std::string truncated = xml_text(page, "IsTruncated");
-      const std::string next = "continuation-token=" + url_encoded(xml_text(page, "NextContinuationToken")) + "&";
-      bool sound = page.find("</ListBucketResult>") != std::string::npos &&
-                   (truncated == "false" || (truncated == "true" && next != resume));
-      for (const std::string_view entry : xml_elements(page, "Contents")) {
-        const std::string key = xml_text(entry, "Key");
-        const auto size = parse_number(xml_text(entry, "Size"));
-        if (sound = sound && key.starts_with(start) && size; !sound) break;
-        files.push_back({key.substr(start.size()), size.value_or(0), xml_text(entry, "ETag")});
-      }
-      if (!sound) throw std::runtime_error("the answer is no listing of a bucket; check AWS_ENDPOINT_URL");
-      if (truncated == "false") return files;
-      resume = next;
+    for (std::string token = read_listing(call({"GET", "", query}).body, start, files); !token.empty();) {
+      const std::string page = call({"GET", "", "continuation-token=" + url_encoded(token) + "&" + query}).body;
+      const std::string next = read_listing(page, start, files);
+      if (next == std::exchange(token, next))
+        throw std::runtime_error("the answer is no listing of a bucket, but repeats itself");
     }
+    return files;
   }
 
   std::string url_of(const std::string& key) const { return url_ + "/" + key; }
@@ -114,8 +103,8 @@ class Bucket {
  private:
   HttpReply send(const S3Request& request) const {
     HttpRequest http{.method = request.method,
-                     .url = fmt::format("{}/{}{}{}", url_, url_encoded(request.key, "/"),
-                                        request.query.empty() ? "" : "?", request.query),
+                     .url = fmt::format("{}/{}{}{}", url_, encoded_path(request.key), request.query.empty() ? "" : "?",
+                                        request.query),
                      .tls = {.ca = aws_.ca_bundle},
                      .user = aws_.key_id,
                      .password = aws_.secret};
@@ -132,7 +121,7 @@ class Bucket {
       curl_easy_setopt(handle, CURLOPT_PROXY, nullptr);  // unlike the cluster, a store may lie behind https_proxy
       if (request.patience > 0s) {
         curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 0L);
-        curl_easy_setopt(handle, CURLOPT_TIMEOUT, static_cast<long>(request.patience.count()));
+        curl_easy_setopt(handle, CURLOPT_TIMEOUT, request.patience / 1s);
       }
       if (!has_body) return;
       curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
@@ -152,9 +141,9 @@ class Upload : public Draft {
       : bucket_(bucket), prefix_(prefix), name_(name), key_(prefix + name) {
     const HttpReply reply =
         bucket_.call({.method = "POST", .key = key_, .query = "uploads=", .result_element = "UploadId"});
-    id_query_ = "uploadId=" + url_encoded(xml_text(reply.body, "UploadId"));
-    filling_.reserve(part_size);
-    sending_.reserve(part_size);
+    id_query_ = "uploadId=" + url_encoded(xml_text(reply, "UploadId"));
+    filling_.reserve(s3_part_size);
+    sending_.reserve(s3_part_size);
   }
 
   ~Upload() override {
@@ -167,7 +156,7 @@ class Upload : public Draft {
   }
 
   void append(std::string_view bytes) override {
-    if (filling_.size() + bytes.size() > part_size) send_part();
+    if (filling_.size() + bytes.size() > s3_part_size) send_part();
     filling_ += bytes;
     size_ += bytes.size();
   }
@@ -196,7 +185,7 @@ class Upload : public Draft {
                   .query = id_query_,
                   .body = list,
                   .result_element = "CompleteMultipartUploadResult",
-                  .patience = completion_limit});
+                  .patience = s3_completion});
   }
 
   // By the store's own listing, since credentials that save may be allowed no HEAD and no other prefix.
@@ -205,7 +194,7 @@ class Upload : public Draft {
     for (int attempt = 1;; ++attempt) {
       const std::vector<StoredFile> files = bucket_.list(prefix_);
       if (const auto file = std::ranges::find(files, name_, &StoredFile::name); file != files.end()) return file->size;
-      if (attempt == attempts) return std::nullopt;
+      if (attempt == s3_attempts) return std::nullopt;
       pause_after(attempt);
     }
   }
@@ -269,13 +258,13 @@ class S3Store : public Store {
 
   // Their parts are invisible, but are paid for. Only its age tells that an upload's writer is dead.
   void abort_abandoned_uploads() const try {
-    const std::string page = bucket_.call({"GET", "", "prefix=" + url_encoded(prefix()) + "&uploads="}).body;
-    for (const std::string_view upload : xml_elements(page, "Upload")) {
-      const std::string key = xml_text(upload, "Key");
-      const std::string id = xml_text(upload, "UploadId");
+    const auto page = parse_xml(bucket_.call({"GET", "", "prefix=" + url_encoded(prefix()) + "&uploads="}).body);
+    for (const pugi::xml_node upload : page.document_element().children("Upload")) {
+      const std::string key = upload.child_value("Key");
+      const std::string id = upload.child_value("UploadId");
       if (id.empty()) continue;  // a DELETE without one could hit the snapshot of that name
       const auto label = key.starts_with(prefix()) ? parse_label(key.substr(prefix().size())) : std::nullopt;
-      if (label && label->time + abandoned_after < std::chrono::time_point_cast<Duration>(Time::clock::now()))
+      if (label && label->time + upload_abandoned_after < std::chrono::time_point_cast<Duration>(Time::clock::now()))
         bucket_.call({"DELETE", key, "uploadId=" + url_encoded(id)});
     }
   } catch (const std::runtime_error& error) {

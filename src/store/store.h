@@ -2,20 +2,12 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <vector>
 
+#include "config/location.h"
+#include "core/model.h"
 #include "os/files.h"
 
 namespace entrypoint {
-
-struct StoredFile {
-  std::string name;  // within the store
-  std::uint64_t size = 0;
-  std::string stamp;  // changes with the content
-
-  auto operator<=>(const StoredFile&) const = default;
-};
 
 // A file that nobody sees before publish(). It is discarded with this object, or after a kill by a later draft.
 class Draft {
@@ -40,20 +32,18 @@ class Store {
   virtual Path fetch(const std::string& name, const Path& copy) = 0;
 };
 
-inline bool is_s3(std::string_view location) { return location.starts_with("s3://"); }
-
 // Why a file of which `written` bytes were stored is not saved, if the store shows it with the size `shown`.
-std::string size_problem(std::uint64_t written, std::uint64_t shown);
-
-// Why this is neither a path nor s3://bucket/prefix, or an empty text.
-std::string location_problem(std::string_view location);
-
-// A file's location, for people.
-std::string location_of(std::string_view store, std::string_view name);
+inline std::string size_problem(std::uint64_t written, std::uint64_t shown) {
+  return shown == written
+             ? ""
+             : std::to_string(written) + " bytes were written, but the store shows " + std::to_string(shown);
+}
 
 // These touch nothing yet. For S3 they read the AWS settings, and throw BadInput if those will not do.
-std::unique_ptr<Store> open_store(const std::string& location);
 std::unique_ptr<Store> open_directory(const Path& path);
 std::unique_ptr<Store> open_s3(const std::string& location);
+inline auto open_store(const std::string& location) {
+  return is_s3(location) ? open_s3(location) : open_directory(location);
+}
 
 }  // namespace entrypoint

@@ -80,8 +80,8 @@ def _lost_disk(bench: Bench, with_calls: bool) -> None:
         def bare() -> float:
             member_id = pod.member_id()
             lose_disk()
-            cluster.remove_seat(member_id, leader)
-            cluster.add_seat(pod, leader)
+            cluster.remove_member(member_id, leader)
+            cluster.add_member(pod, leader)
             cluster.wait_listed(pod, [other])
             time.sleep(bench.jitter())
             return seconds_to_serve({pod: pod.bare_command(state="existing")})
@@ -140,7 +140,7 @@ def growing(bench: Bench) -> None:
             """The least that etcd allows: voters at once, each added the moment that etcd agrees."""
             start = time.monotonic()
             for pod in newcomers:
-                cluster.wait(lambda pod=pod: add(pod), f"a seat for {pod}", interval=0.02)
+                cluster.wait(lambda pod=pod: add(pod), f"a member entry for {pod}", interval=0.02)
                 members = cluster.members[: cluster.members.index(pod) + 1]
                 cluster.wait_listed(pod, members[:-1])
                 release({pod: pod.bare_command(members, "existing")})
@@ -150,7 +150,7 @@ def growing(bench: Bench) -> None:
             for pod in newcomers:
                 member_id = pod.member_id()
                 wipe(pod)
-                cluster.remove_seat(member_id, leader)
+                cluster.remove_member(member_id, leader)
             time.sleep(1)
             return seconds
 

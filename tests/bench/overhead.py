@@ -40,7 +40,7 @@ def _alone(cluster: PodCluster) -> Pod:
 
 
 def _among_live_members(cluster: PodCluster) -> Pod:
-    """Blank and past the wanted size, on a seat that the leader and a follower keep dialling."""
+    """Blank and past the wanted size, on a member entry that the leader and a follower keep dialling."""
     pod = cluster.up()[2]
     wipe(pod)
     cluster.resize(2)

@@ -7,6 +7,7 @@ import signal
 from collections.abc import Callable, Iterator
 
 from harness.volumes import as_format_1, copy_volume, swap_volumes
+
 from world import Pod, World
 
 Fault = Iterator[float]
@@ -207,7 +208,7 @@ def grow(world: World) -> Fault:
 
 
 def shrink(world: World) -> Fault:
-    """With the preStop hook, or as if the nodes had died, which leaves the seats to `reconcile`."""
+    """With the preStop hook, or as if the nodes had died, which leaves the entries to `reconcile`."""
     if pods := _resize(world, [size for size in SIZES if size < world.cluster.size]):
         with world.holding("size", *pods):
             for pod in reversed(pods):
@@ -217,7 +218,7 @@ def shrink(world: World) -> Fault:
             yield 0
 
 
-# With how often each is tried. Those that take a disk or a seat are often impossible.
+# With how often each is tried. Those that take a disk or a member entry are often impossible.
 FAULTS: dict[Callable[[World], Fault], int] = {
     kill: 3,
     evict: 3,

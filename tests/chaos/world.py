@@ -14,8 +14,8 @@ Pod = Any
 class World:
     """Any number of pods may be down, but the voters that surely have their data stay a majority.
 
-    sound   pods that have served a linearizable read since their disk or their seat was last taken
-    unsure  pods that may hold a seat without the data for it: joining, wiped or leaving
+    sound   pods that have served a linearizable read since their disk or their entry was last taken
+    unsure  pods that may hold a member entry without the data for it: joining, wiped or leaving
     """
 
     def __init__(self, cluster: PodCluster, dice: random.Random) -> None:
@@ -72,7 +72,7 @@ class World:
             self.cluster.network.partition(side, other_side)
 
     def observe(self) -> None:
-        """Learn which of the unsure pods have become voters, and which have lost their seats for good."""
+        """Learn which of the unsure pods have become voters, and which have lost their entries for good."""
         for pod in self.unsure - self.held:
             if pod in self.cluster.members:
                 if _serves(pod):
@@ -80,14 +80,16 @@ class World:
                     self.unsure.remove(pod)
                     self.sound.add(pod)
                     self.copies.pop(pod, None)
-            elif self._has_no_seat(pod):
-                self.note(f"{pod} has no seat")
+            elif self._has_no_entry(pod):
+                self.note(f"{pod} has no entry")
                 self.unsure.remove(pod)
 
-    def _has_no_seat(self, pod: Pod) -> bool:
+    def _has_no_entry(self, pod: Pod) -> bool:
         witness = next((witness for witness in self.sound - self.held if _serves(witness)), None)
         try:
-            return witness is not None and all(pod.peer_url not in seat.peer_urls for seat in witness.client.seats())
+            return witness is not None and all(
+                pod.peer_url not in entry.peer_urls for entry in witness.client.entries()
+            )
         except EtcdError:
             return False
 

@@ -85,8 +85,8 @@ def test_promote_outlasts_errors_on_the_volume(loopback):
     learner = cluster[1]
     learner.join_bare([cluster[0]], learner=True)
     ticket = learner.data_dir / "member/wal.ticket"
-    seat = {"id": "2", "name": learner.name, "peer_url": learner.peer_url}
-    ticket.write_text(json.dumps({"format": 1, "cluster_id": "1", "seats": [seat], "token": "", "nonces": []}))
+    entry = {"id": "2", "name": learner.name, "peer_url": learner.peer_url}
+    ticket.write_text(json.dumps({"format": 1, "cluster_id": "1", "seats": [entry], "token": "", "nonces": []}))
     # It lives as long as the process that holds the volume's lock.
     holder = "import fcntl, signal, sys; fcntl.lockf(lock := open(sys.argv[1], 'w'), fcntl.LOCK_EX)"
     holder += "; print(flush=True); signal.pause()"

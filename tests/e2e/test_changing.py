@@ -11,7 +11,7 @@ from harness.rolling import replace
 def assert_moved(cluster, writer, cluster_id):
     assert cluster.wait_whole() == cluster_id
     for member in cluster:
-        listed = {seat.name: seat.peer_urls for seat in member.client.seats()}
+        listed = {entry.name: entry.peer_urls for entry in member.client.entries()}
         assert listed == {other.name: [other.peer_url] for other in cluster}
     writer.verify()
 
@@ -84,13 +84,13 @@ def test_an_upgrade_with_disks_lost_while_versions_are_mixed(loopback):
     wait_for_cluster_version("3.3.0")
     replace(cluster[2], writer, line="3.4")
     replace(cluster[1], writer, line="3.4", lose_disk=True)
-    assert "add a seat as a voter" in cluster[1].log  # the member on 3.3 would count a learner as a voter
+    assert "add this member as a voter" in cluster[1].log  # the member on 3.3 would count a learner as a voter
     replace(cluster[0], writer, line="3.4")
 
     wait_for_cluster_version("3.4.0")
     replace(cluster[2], writer, line="3.5")
     replace(cluster[0], writer, lose_disk=True)
-    assert "add a seat as a learner" in cluster[0].log
+    assert "add this member as a learner" in cluster[0].log
     replace(cluster[1], writer, line="3.5")
     replace(cluster[0], writer, line="3.5")
 
@@ -107,7 +107,7 @@ def test_the_last_old_member_loses_its_disk(loopback):
     member_id = old.member_id()
     old.delete()
     old.lose_disk()
-    cluster.remove_seat(member_id, cluster[1])  # as its own first step would
+    cluster.remove_member(member_id, cluster[1])  # as its own first step would
     cluster.wait(lambda: all(versions(m)["etcdcluster"] == "3.5.0" for m in cluster.running()), "cluster version 3.5")
 
     old.start()

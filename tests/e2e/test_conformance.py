@@ -14,7 +14,7 @@ def refused(words):
 
 
 def listed(member):
-    return {seat["id"]: seat for seat in member.peer_list()}
+    return {entry["id"]: entry for entry in member.peer_list()}
 
 
 def tombstone_status(member, cluster_id, member_id):
@@ -41,10 +41,10 @@ def test_a_dead_voter_of_three_blocks_every_change_but_its_own_removal(loopback,
         return True
 
     cluster.holds(6, blocked, "etcd refuses, also once its links are 5 s old")
-    cluster.remove_seat(dead_id, first)
+    cluster.remove_member(dead_id, first)
     with refused("member not found"):
         first.client.remove(dead_id)
-    cluster.add_seat(cluster[3], first)
+    cluster.add_member(cluster[3], first)
 
 
 @pytest.mark.lines(since="3.3")
@@ -52,7 +52,7 @@ def test_a_voter_counts_as_linked_only_after_five_seconds(loopback, line):
     cluster = loopback(2)
     started = time.monotonic()
     cluster.up_bare()
-    cluster.add_seat(cluster[2], cluster[0])
+    cluster.add_member(cluster[2], cluster[0])
     assert time.monotonic() - started >= 5
 
 
@@ -60,28 +60,28 @@ def test_a_voter_counts_as_linked_only_after_five_seconds(loopback, line):
 def test_there_is_one_learner_slot_and_only_a_learner_in_sync_is_promoted(loopback, line):
     cluster = loopback(1).up_bare()
     voter, learner = cluster[0], cluster[1]
-    seat = cluster.add_seat(learner, voter, learner=True)
+    entry = cluster.add_member(learner, voter, learner=True)
     voter.client.put("an unstarted learner", "costs no quorum", timeout=30)
     with refused("too many learner"):
         voter.client.add(NOWHERE, learner=True)
     with refused("Peer URLs already exists"):
         voter.client.add(voter.peer_url)
     with refused("in sync with leader"):
-        voter.client.promote(seat)
+        voter.client.promote(entry)
     with refused("not enough started members"):
         voter.client.remove(voter.member_id())
 
     learner.start(command=learner.bare_command([voter, learner], "existing"))
-    assert learner.member_id() == seat
+    assert learner.member_id() == entry
     with refused("not supported for learner"):
-        learner.client.remove(seat)
+        learner.client.remove(entry)
     with refused("bad leader transferee"):
-        voter.client.call("maintenance/transfer-leadership", {"targetID": str(seat)})
+        voter.client.call("maintenance/transfer-leadership", {"targetID": str(entry)})
 
     def promoted():
         with contextlib.suppress(EtcdError):
-            voter.client.promote(seat)
-        return not listed(voter)[seat].get("isLearner")
+            voter.client.promote(entry)
+        return not listed(voter)[entry].get("isLearner")
 
     learner.kill()
     cluster.wait(promoted, "the promotion of a learner that has died")
@@ -91,13 +91,13 @@ def test_there_is_one_learner_slot_and_only_a_learner_in_sync_is_promoted(loopba
 def test_a_second_voter_takes_the_quorum_until_it_runs(loopback, line):
     cluster = loopback(1).up_bare()
     first, second = cluster[0], cluster[1]
-    seat = cluster.add_seat(second, first, learner=not has_learners(line))  # which an old etcd ignores
-    assert not listed(first)[seat].get("name")
-    assert not listed(first)[seat].get("clientURLs")
+    entry = cluster.add_member(second, first, learner=not has_learners(line))  # which an old etcd ignores
+    assert not listed(first)[entry].get("name")
+    assert not listed(first)[entry].get("clientURLs")
     cluster.wait(lambda: "leader" not in first.client.status(), "the leader to step down")
     second.start(command=second.bare_command([first, second], "existing"))
     cluster.wait_whole([first, second])
-    assert second.member_id() == seat
+    assert second.member_id() == entry
 
 
 @pytest.mark.lines(since="3.4")
@@ -105,13 +105,13 @@ def test_a_call_that_has_timed_out_may_still_commit(loopback, line):
     # The long time-out keeps the leader in office until it has taken the call.
     cluster = loopback(2, settings={"additional_arguments": {"election-timeout": 4000}}).up_bare()
     leader, (follower,) = cluster.leader(), cluster.followers()
-    seat = cluster.add_seat(cluster[2], leader, learner=True)
+    entry = cluster.add_member(cluster[2], leader, learner=True)
     follower.kill()
     with refused("timed out"):
-        leader.client.call("cluster/member/remove", {"ID": str(seat)}, timeout=2)
-    assert seat in listed(leader)
+        leader.client.call("cluster/member/remove", {"ID": str(entry)}, timeout=2)
+    assert entry in listed(leader)
     cluster.start_bare([follower])
-    cluster.wait(lambda: seat not in listed(leader), "the removal")
+    cluster.wait(lambda: entry not in listed(leader), "the removal")
 
 
 # raft.cpp and survey.cpp
@@ -124,7 +124,7 @@ def test_a_removed_member_exits_and_leaves_a_tombstone(loopback, line):
     stays, (removed, other) = cluster.leader(), cluster.followers()
     removed_id, other_id = removed.member_id(), other.member_id()
     removed.stop()
-    cluster.remove_seat(removed_id, stays)
+    cluster.remove_member(removed_id, stays)
     removed.start(command=removed.bare_command())
     removed.process.wait()
     assert removed.has_wal()
@@ -145,7 +145,7 @@ def test_the_client_port_answers_only_once_this_start_has_had_a_quorum(loopback,
     first.stop()
     first.start(command=first.bare_command())
     cluster.wait(lambda: set(listed(first)) == ids, "the list on the peer port")
-    cluster.wait(lambda: all(seat.get("clientURLs") for seat in listed(first).values()), "both to stay started")
+    cluster.wait(lambda: all(entry.get("clientURLs") for entry in listed(first).values()), "both to stay started")
     with refused("timed out"):
         first.client.request("GET", "/version", timeout=2)
 
@@ -159,8 +159,8 @@ def test_a_founder_is_listed_by_name_and_may_come_late_but_not_twice(loopback, l
     *early, late = cluster
     for member in early:
         member.start(command=member.bare_command())
-    seats = cluster.wait(lambda: early[0].client.seats(), "two founders of three to serve")
-    assert [seat.client_urls for seat in seats if seat.name == late.name] == [[]]
+    entries = cluster.wait(lambda: early[0].client.entries(), "two founders of three to serve")
+    assert [entry.client_urls for entry in entries if entry.name == late.name] == [[]]
 
     late.start(command=late.bare_command())
     cluster.wait_whole()
@@ -192,10 +192,10 @@ def test_a_joiner_believes_a_stale_list_and_runs_on_until_it_is_told(loopback, l
     cluster = loopback(3).up_bare()
     *current, stale = voters = cluster.members
     joiner = cluster[3]
-    removed_id = cluster.add_seat(joiner, stale, learner=True)
+    removed_id = cluster.add_member(joiner, stale, learner=True)
     cluster.wait(lambda: stale.client.put("this write", "puts the add's commit on its disk"), "a write")
     stale.stop()
-    cluster.remove_seat(removed_id, current[0])
+    cluster.remove_member(removed_id, current[0])
     for member in current:
         cluster.wait(lambda member=member: removed_id not in listed(member), "the removal to be applied")
     for member in current:
@@ -204,9 +204,9 @@ def test_a_joiner_believes_a_stale_list_and_runs_on_until_it_is_told(loopback, l
     stale.start(command=stale.bare_command())
     cluster.wait(lambda: removed_id in listed(stale), "the stale list")
     joiner.start(command=joiner.bare_command([*voters, joiner], "existing"))
-    seats = cluster.wait(lambda: listed(joiner), "the joiner's own list")
-    assert seats[removed_id]["peerURLs"] == [joiner.peer_url]
-    assert not any(seat.get("clientURLs") or seat.get("isLearner") for seat in seats.values())
+    entries = cluster.wait(lambda: listed(joiner), "the joiner's own list")
+    assert entries[removed_id]["peerURLs"] == [joiner.peer_url]
+    assert not any(entry.get("clientURLs") or entry.get("isLearner") for entry in entries.values())
     cluster.holds(2, lambda: joiner.running, "the joiner runs")
     cluster.start_bare(current)
     joiner.process.wait()

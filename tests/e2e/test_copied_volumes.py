@@ -22,7 +22,7 @@ def test_a_copy_of_the_leaders_disk_is_set_aside_and_its_pod_joins(pods, line):
     assert not has_run_as_etcd_on_data(copy)
     assert len(copy.set_aside()) == 1
     assert ids < cluster.ids()
-    assert [seat.peer_urls for seat in copy.client.seats() if seat.name == leader.name] == [[leader.peer_url]]
+    assert [entry.peer_urls for entry in copy.client.entries() if entry.name == leader.name] == [[leader.peer_url]]
     writer.verify()
 
 
@@ -180,7 +180,7 @@ def test_status_ready_and_promote_notice_a_copy_that_already_runs(pods):
         assert all(one.peer_url in status["problems"][0]["message"] for one in cluster)
     assert copy.run("ready").returncode == 1
     assert f"also runs at {original.peer_url}" in copy.run("promote").stderr
-    assert [seat["peerURLs"] for seat in copy.peer_list()] == [[original.peer_url]]
+    assert [entry["peerURLs"] for entry in copy.peer_list()] == [[original.peer_url]]
 
 
 def test_a_member_keeps_its_data_when_another_is_given_its_old_address(loopback):

@@ -67,7 +67,7 @@ def test_a_garbled_wal_waits_untouched(loopback, damage):
 
 
 @pytest.mark.lines("3.3")
-def test_a_full_disk_waits_and_takes_no_seat(pods, line):
+def test_a_full_disk_waits_and_takes_no_entry(pods, line):
     cluster = pods(1, disk_size="160m").up()
     writer = cluster.writer()
     cluster.resize(2)
@@ -76,13 +76,13 @@ def test_a_full_disk_waits_and_takes_no_seat(pods, line):
         os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(pod.volume).free)
     pod.start()
     cluster.keep_waiting([pod], about=r"needs 64\.\d MiB of room.*free or enlarge")
-    cluster.holds(2, lambda: len(cluster.ids()) == 1, "no seat is added")
+    cluster.holds(2, lambda: len(cluster.ids()) == 1, "no entry is added")
     (pod.volume / "ballast").unlink()
     cluster.wait_whole()
     writer.verify()
 
 
-def test_a_ticket_that_cannot_be_written_takes_no_seat(loopback):
+def test_a_ticket_that_cannot_be_written_takes_no_entry(loopback):
     cluster = loopback(1).up()
     cluster.resize(2)
     member = cluster[1]
@@ -90,7 +90,7 @@ def test_a_ticket_that_cannot_be_written_takes_no_seat(loopback):
     obstacle.mkdir(parents=True)
     member.start()
     cluster.keep_waiting([member], about="cannot open .*wal.ticket", seconds=1)
-    assert "remove seat" not in member.log
+    assert "remove member" not in member.log
     assert len(cluster.ids()) == 1
     obstacle.rmdir()
     cluster.wait_whole()

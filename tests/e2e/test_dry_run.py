@@ -41,7 +41,7 @@ def test_each_state_of_a_member_of_a_running_cluster(loopback):
     cluster.wait(lambda: "remove" in dry_run(member)["step"], "the step `remove`")
     assert cluster.ids() == ids
 
-    cluster.remove_seat(member_id, cluster[0])
+    cluster.remove_member(member_id, cluster[0])
     cluster.wait_whole(cluster.members[:2])
     cluster.wait(lambda: "add" in dry_run(member)["step"], "the step `add`")
     data.rename(member.data_dir)

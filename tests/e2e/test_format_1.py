@@ -66,7 +66,7 @@ def test_a_founding_ticket_founds_its_cluster(pods, stored, line):
     assert f"{cluster.up().wait_whole():x}" == ticket["cluster_id"]
 
 
-def test_a_joiners_ticket_takes_its_seat(pods, stored, line):
+def test_a_joiners_ticket_takes_its_entry(pods, stored, line):
     cluster = on_volumes(pods(4), stored / "joining")
     ticket = json.loads((cluster[3].data_dir / "member/wal.ticket").read_text())
     assert f"{cluster.up()[3].member_id():x}" == ticket["seats"][0]["id"]

@@ -11,7 +11,9 @@ def test_pods_started_at_once_found_one_cluster(pods, line, size):
         assert pod.flag("name") == f"{pod.hostname}.etcd.demo.svc.cluster.local"
         assert pod.flag("initial-cluster-state") == "new"
         assert len(pod.flag("initial-cluster").split(",")) == size
-    assert {url for seat in cluster[0].client.seats() for url in seat.client_urls} == {p.client_url for p in cluster}
+    assert {url for entry in cluster[0].client.entries() for url in entry.client_urls} == {
+        p.client_url for p in cluster
+    }
 
 
 @pytest.mark.parametrize("size", [3, 5])

@@ -28,10 +28,10 @@ def test_a_joiner_whose_etcd_fails_costs_no_quorum(loopback, line):
     writer = cluster.writer()
     cluster.resize(2)
     assert cluster[1].start("--", "--auto-compaction-mode=bogus").wait() != 0
-    (seat,) = [seat for seat in cluster[0].client.seats() if seat.learner]
+    (entry,) = [entry for entry in cluster[0].client.entries() if entry.learner]
     writer.wait_progress()
     cluster.up()
-    assert cluster[1].member_id() == seat.id
+    assert cluster[1].member_id() == entry.id
     writer.verify()
 
 
@@ -39,9 +39,9 @@ def test_a_second_voter_that_never_started_is_taken_up(loopback, line):
     cluster = loopback(2)
     cluster.up_bare([cluster[0]])
     writer = cluster.writer()
-    seat = cluster.add_seat(cluster[1], cluster[0])
+    entry = cluster.add_member(cluster[1], cluster[0])
     cluster.up()
-    assert cluster[1].member_id() == seat
+    assert cluster[1].member_id() == entry
     writer.verify()
 
 
@@ -81,7 +81,7 @@ def test_a_pod_past_the_wanted_size_waits(pods):
 
 def test_an_abandoned_learner_is_cleared_after_a_minute(loopback):
     cluster = loopback(1).up()
-    abandoned = cluster.add_seat(cluster[2], cluster[0], learner=True)
+    abandoned = cluster.add_member(cluster[2], cluster[0], learner=True)
     cluster.resize(2)
     cluster[1].start()
     cluster.keep_waiting([cluster[1]], about="learner", seconds=8)

@@ -40,7 +40,7 @@ def test_a_join(loopback, step):
     writer = cluster.writer()
     witness, victim = cluster.leader(), cluster.followers()[-1]
     old_id = victim.member_id()
-    cluster.remove_seat(cluster.add_seat(cluster[3], witness, learner=True), witness)  # etcd now allows changes
+    cluster.remove_member(cluster.add_member(cluster[3], witness, learner=True), witness)  # etcd now allows changes
     victim.kill()
     victim.lose_disk()
     kill_at_each(step, victim, lambda: (old_id in cluster.ids(witness), len(cluster.ids(witness))))

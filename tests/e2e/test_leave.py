@@ -1,4 +1,4 @@
-"""`leave` gives up a seat on a real scale-down, and only then."""
+"""`leave` gives up a member entry on a real scale-down, and only then."""
 
 import signal
 

@@ -34,11 +34,11 @@ def test_from_an_outside_cluster_that_is_kept_and_then_removed(loopback):
     early.verify(everyone)
 
     writer = ours.writer()
-    seats = ours.ids()
+    entries = ours.ids()
     if (leader := ours.leader(everyone)) is not ours[0]:
         leader.client.call("maintenance/transfer-leadership", {"targetID": str(ours[0].member_id())}, timeout=30)
     assert ours[0].run("reconcile", "--once").returncode == 0
-    assert ours.ids() == seats
+    assert ours.ids() == entries
 
     for old in outside:
         removal = ours[1].run("remove", old.name)
@@ -67,7 +67,7 @@ def test_from_fuel_ccp(pods, line):
     start_as_fuel_ccp(cluster)
     cluster_id = cluster.wait_whole()
     by_address = {f"{cluster.scheme}://{pod.address}:2380" for pod in cluster}
-    assert {seat.peer_urls[0] for seat in cluster[0].client.seats()} == by_address
+    assert {entry.peer_urls[0] for entry in cluster[0].client.entries()} == by_address
     ids = [pod.member_id() for pod in cluster]
     writer = cluster.writer()
 
@@ -76,5 +76,5 @@ def test_from_fuel_ccp(pods, line):
 
     assert cluster.wait_whole() == cluster_id
     assert [pod.member_id() in ids for pod in cluster] == [False, True, False]
-    assert sorted(seat.peer_urls for seat in cluster[0].client.seats()) == [[pod.peer_url] for pod in cluster]
+    assert sorted(entry.peer_urls for entry in cluster[0].client.entries()) == [[pod.peer_url] for pod in cluster]
     writer.verify()

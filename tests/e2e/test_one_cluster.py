@@ -40,7 +40,7 @@ def test_two_blank_pods_and_a_survivor_that_is(pods, fate):
     come_back()
     cluster.keep_waiting(blank, about="no quorum.*recover", seconds=2)
     assert not any(pod.has_wal() for pod in blank)
-    cluster.wait(lambda: {seat["id"] for seat in survivor.peer_list()} == ids, "the survivor to list its old cluster")
+    cluster.wait(lambda: {entry["id"] for entry in survivor.peer_list()} == ids, "the survivor to list its old cluster")
 
 
 def test_a_lost_disk_of_two_members_waits_for_recover(loopback):
@@ -49,7 +49,7 @@ def test_a_lost_disk_of_two_members_waits_for_recover(loopback):
     cluster.keep_waiting([cluster[1]], about="no quorum.*recover")
 
 
-def test_another_process_with_our_name_keeps_its_seat(pods):
+def test_another_process_with_our_name_keeps_its_entry(pods):
     cluster = pods(3).up()
     ids = cluster.ids()
     twin = pods(3, network=cluster.network)[1]

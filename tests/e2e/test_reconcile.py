@@ -16,7 +16,7 @@ def wait_line(cluster, process, text):
     assert process.running, process
 
 
-def test_follows_the_statefulset_down_dead_seats_first(pods):
+def test_follows_the_statefulset_down_dead_entries_first(pods):
     cluster = pods(4)
     api = FakeApiServer(cluster)
     cluster.up()
@@ -39,10 +39,10 @@ def test_follows_the_statefulset_down_dead_seats_first(pods):
     api.failure = None
     first = cluster[2].run("reconcile", "--once")
     assert first.returncode == 0, first
-    assert re.findall(r"remove seat (\w+)|hand leadership", first.stderr) == [f"{dead:x}", ""]
+    assert re.findall(r"remove member (\w+)|hand leadership", first.stderr) == [f"{dead:x}", ""]
 
     second = beside(cluster.leader())
-    wait_line(cluster, second, f"remove seat {live:x}")
+    wait_line(cluster, second, f"remove member {live:x}")
     cluster.wait_whole()
     writer.verify()
 
@@ -70,7 +70,7 @@ def test_stale_replicas_spare_a_scale_up_and_changed_ones_are_followed(pods):
 
     cluster[2].delete()
     leader.settings_text = None
-    leader.settings["replicas"] = "2"  # a newer file than the seat, as after a scale-down
+    leader.settings["replicas"] = "2"  # a newer file than the entry, as after a scale-down
     cluster.resize(2)
     cluster.wait_whole()
 

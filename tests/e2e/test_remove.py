@@ -54,7 +54,7 @@ def test_refuses_with_one_line_and_changes_nothing(loopback):
     up.kill()
     cluster.wait(lambda: b"false" in leader.client.request("GET", "/health").body, "the loss of the quorum")
     assert_one_error(leader.run("remove", down.name), "has no quorum")
-    assert {seat["id"] for seat in leader.peer_list()} == ids
+    assert {entry["id"] for entry in leader.peer_list()} == ids
 
 
 def test_cures_a_member_that_crash_loops_on_a_damaged_database(pods):

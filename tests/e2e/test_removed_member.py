@@ -11,7 +11,7 @@ def test_removed_while_away(pods, line, mount):
     pod.delete()
     (wal,) = pod.data_dir.glob("member/wal/*.wal")
     inode = wal.stat().st_ino
-    cluster.remove_seat(old_id, cluster[0])
+    cluster.remove_member(old_id, cluster[0])
     cluster.wait(lambda: old_id not in cluster.ids(cluster[1]), "both members to know")
     cluster.up()
     assert old_id not in cluster.ids()
@@ -25,7 +25,7 @@ def test_removed_while_running(pods):
     writer = cluster.writer()
     pod = cluster.followers()[-1]
     old_id = pod.member_id()
-    cluster.remove_seat(old_id, cluster.leader())
+    cluster.remove_member(old_id, cluster.leader())
     cluster.wait_whole()
     assert old_id not in cluster.ids()
     assert len(pod.set_aside()) == 1
@@ -36,7 +36,7 @@ def test_removed_and_no_longer_wanted(pods):
     cluster = pods(3).up()
     pod, old_id = cluster[2], cluster[2].member_id()
     pod.delete()
-    cluster.remove_seat(old_id, cluster[0])
+    cluster.remove_member(old_id, cluster[0])
     cluster.resize(2)
     cluster.wait_whole()
     pod.start()
@@ -59,6 +59,6 @@ def test_promote_stops_an_etcd_that_does_not_notice_its_removal(loopback):
     member.wait_log("exec etcd on its data")
     for other in others:
         other.thaw()
-    cluster.remove_seat(member_id, others[0])
+    cluster.remove_member(member_id, others[0])
     member.wait_log("was removed")
     cluster.wait(lambda: not member.running, "promote to stop it")

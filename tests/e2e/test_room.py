@@ -72,7 +72,7 @@ def test_prune_frees_the_room_for_the_second_wal_file_on_ext4(pods):
     cluster.wait_whole()
 
 
-def test_a_joiner_takes_no_seat_without_room_for_the_clusters_database(pods):
+def test_a_joiner_takes_no_entry_without_room_for_the_clusters_database(pods):
     cluster = pods(1, disk_size="400m").up()
     fill(cluster[0], 40)
     cluster.resize(2)

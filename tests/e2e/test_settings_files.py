@@ -58,7 +58,7 @@ def test_the_form_of_a_file_makes_no_difference(pods, form):
     pod.client_port, pod.peer_port = 4001, 4002
     pod.settings_text = FORMS[form](pod.globals)
     cluster.up()
-    assert pod.client.seats()[0].peer_urls == [pod.peer_url]
+    assert pod.client.entries()[0].peer_urls == [pod.peer_url]
 
 
 def test_several_files_merge_deeply_in_order(loopback):

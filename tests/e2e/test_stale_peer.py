@@ -3,12 +3,12 @@
 import shutil
 
 
-def test_a_seat_that_has_voted_is_not_reused_on_a_stale_peers_word(pods):
+def test_an_entry_that_has_voted_is_not_reused_on_a_stale_peers_word(pods):
     cluster = pods(3).up()
     *current, stale = founders = cluster.members
     cluster.resize(4)
     joiner = cluster[3]
-    old_id = cluster.add_seat(joiner, cluster[0])
+    old_id = cluster.add_member(joiner, cluster[0])
     cluster.wait_listed(joiner, founders)
     stale.stop()
     joiner.start(command=joiner.bare_command(state="existing"))
@@ -19,8 +19,8 @@ def test_a_seat_that_has_voted_is_not_reused_on_a_stale_peers_word(pods):
     joiner.lose_disk()
     cluster.network.partition([stale, joiner], current)
     stale.start()
-    cluster.wait(lambda: any(seat["id"] == old_id for seat in stale.peer_list()), "the stale peer's list")
-    assert not any(seat.get("clientURLs") for seat in stale.peer_list() if seat["id"] == old_id)
+    cluster.wait(lambda: any(entry["id"] == old_id for entry in stale.peer_list()), "the stale peer's list")
+    assert not any(entry.get("clientURLs") for entry in stale.peer_list() if entry["id"] == old_id)
     joiner.start()
     cluster.keep_waiting([joiner], seconds=5)
 

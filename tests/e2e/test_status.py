@@ -114,10 +114,10 @@ def test_a_laptop_needs_neither_settings_nor_peer_ports(pods):
     cluster.wait_whole([follower])
 
 
-def test_shows_an_alarm_and_an_unstarted_seat_with_commands_that_run_as_printed(loopback):
+def test_shows_an_alarm_and_an_unstarted_entry_with_commands_that_run_as_printed(loopback):
     cluster = loopback(1).up()
     member = cluster[0]
-    cluster.add_seat(cluster[1], member, learner=True)
+    cluster.add_member(cluster[1], member, learner=True)
     member.client.call("maintenance/alarm", {"action": "ACTIVATE", "memberID": member.member_id(), "alarm": "NOSPACE"})
     with pytest.raises(EtcdError, match="space exceeded"):
         member.client.put("key", "value")

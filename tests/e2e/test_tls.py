@@ -15,8 +15,8 @@ def test_a_cluster_founds_heals_and_restarts(pods, line, tls):
     cluster.wait_whole()
     assert cluster[1].member_id() == kept_id
     writer.verify()
-    for seat in cluster[0].client.seats():
-        assert all(url.startswith("https://") for url in seat.peer_urls + seat.client_urls)
+    for entry in cluster[0].client.entries():
+        assert all(url.startswith("https://") for url in entry.peer_urls + entry.client_urls)
     with pytest.raises(EtcdError):
         cluster[0].plain(2379).status()
     assert ("http://127.0.0.1:2379" in cluster[0].flag("listen-client-urls")) == (tls == "service")

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "etcd/database.h"
+#include "disk/database.h"
 #include "fuzz/property.h"
 
 namespace entrypoint::fuzz {
@@ -21,7 +21,7 @@ inline void check_database(std::string_view input) {
   if (!database && input.size() > 16 << 10) PROPERTY(holds_data(file.path));
   if (!database) return;
   PROPERTY(holds_data(file.path) == (database->has_keys || database->applied > 0));
-  PROPERTY(std::ranges::all_of(database->seats, [](const Seat& seat) { return is_one_plain_line(seat.name); }));
+  PROPERTY(std::ranges::all_of(database->members, [](const MemberEntry& entry) { return is_one_plain_line(entry.name); }));
 }
 
 }  // namespace entrypoint::fuzz

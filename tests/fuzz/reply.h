@@ -6,22 +6,22 @@
 
 namespace entrypoint::fuzz {
 
-inline void check_seats(const std::vector<Seat>& seats) {
-  for (const Seat& seat : seats) {
-    PROPERTY(seat.id != 0 && !seat.peer_urls.empty() && is_one_plain_line(seat.name));
-    for (const auto& urls : {seat.peer_urls, seat.client_urls}) {
+inline void check_members(const std::vector<MemberEntry>& members) {
+  for (const MemberEntry& entry : members) {
+    PROPERTY(entry.id != 0 && !entry.peer_urls.empty() && is_one_plain_line(entry.name));
+    for (const auto& urls : {entry.peer_urls, entry.client_urls}) {
       for (const std::string& url : urls) PROPERTY(is_one_plain_line(url) && url.find(',') == std::string::npos);
     }
   }
 }
 
 // Whatever a peer lists, a blank disk without a ticket starts nothing, and a disk with data keeps it.
-inline void check_decisions(const std::vector<Seat>& seats) {
+inline void check_decisions(const std::vector<MemberEntry>& members) {
   const Member self{.name = "m0", .peer_url = "http://127.0.0.1:2380"};
   const Member other{.name = "m1", .peer_url = "http://127.0.0.2:2380", .ordinal = 1};
   Facts facts{.self = self, .sizing = Sizing::known, .wanted = {self, other}};
   facts.peers = {
-      {.url = other.peer_url, .name = other.name, .presence = Presence::etcd, .cluster_id = 1, .seats = seats}};
+      {.url = other.peer_url, .name = other.name, .presence = Presence::etcd, .cluster_id = 1, .members = members}};
   for (const bool has_leader : {false, true}) {
     facts.peers[0].has_leader = has_leader;
     facts.peers[0].client_url = "http://127.0.0.2:2379";
@@ -34,14 +34,14 @@ inline void check_decisions(const std::vector<Seat>& seats) {
 }
 
 inline void check_reply(std::string_view input) {
-  if (const auto seats = parse_peer_list(input)) {
-    check_seats(*seats);
-    check_decisions(*seats);
+  if (const auto members = parse_peer_list(input)) {
+    check_members(*members);
+    check_decisions(*members);
   }
-  if (const auto list = parse_member_list(input)) check_seats(list->seats);
+  if (const auto list = parse_member_list(input)) check_members(list->members);
   if (const auto added = parse_added_member(input)) {
-    PROPERTY(added->seats.size() == 1);
-    check_seats(added->seats);
+    PROPERTY(added->members.size() == 1);
+    check_members(added->members);
   }
   if (const auto status = parse_status(input)) PROPERTY(status->member_id != 0);
   if (const auto versions = parse_versions(input)) PROPERTY(parse_version(versions->server.text()) == versions->server);

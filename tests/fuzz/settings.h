@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/identity.h"
-#include "etcd/command_line.h"
+#include "host/command_line.h"
 #include "fuzz/property.h"
 #include "os/errors.h"
 

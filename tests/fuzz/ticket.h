@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "etcd/beacon.h"
-#include "etcd/ticket.h"
+#include "disk/ticket.h"
 #include "fuzz/property.h"
 
 namespace entrypoint::fuzz {
@@ -11,7 +11,7 @@ namespace entrypoint::fuzz {
 inline void check_stored_ticket(std::string_view input) {
   const auto ticket = parse_ticket(input);
   if (!ticket) return;
-  PROPERTY(ticket->cluster_id != 0 && !ticket->seats.empty());
+  PROPERTY(ticket->cluster_id != 0 && !ticket->members.empty());
   PROPERTY(!ticket->founding() || with_founding_ids(*ticket) == *ticket);
   const std::string encoded = encode_ticket(*ticket);
   PROPERTY(is_one_plain_line(encoded));

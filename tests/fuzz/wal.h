@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "etcd/wal.h"
+#include "disk/wal.h"
 #include "fuzz/property.h"
 
 namespace entrypoint::fuzz {

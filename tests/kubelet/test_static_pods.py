@@ -123,7 +123,7 @@ def test_two_clusters_on_one_host(tmp_path):
     main.wait_whole()
     assert main.ids() == ids
 
-    # A new volume gets a manifest, and its member a new seat.
+    # A new volume gets a manifest, and its member a new entry.
     host.unmount()
     host.wait_gone()
     shutil.rmtree(host.disk)

@@ -32,7 +32,7 @@ void choose_setting(World& world) {
              setting.restore ? ", restore" : "", setting.endpoint ? ", boot as an endpoint" : "");
 }
 
-// Saves the looks of a founding. Its log still begins with unstarted seats, for a replay to show.
+// Saves the surveys of a founding. Its log still begins with unstarted member entries, for a replay to show.
 void start_cluster(World& world, const std::vector<int>& members) {
   // fuel-ccp's members are listed by address.
   const bool by_address = world.setting.sizing != Setting::Sizing::members && world.random.one_in(16);

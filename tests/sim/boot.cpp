@@ -17,9 +17,9 @@ struct Answer {
 };
 
 // The etcd behind the first of the other members' URLs that has one, whatever its cluster and however stale.
-Answer first_to_answer(World& world, const Pod& pod, const std::vector<entrypoint::Seat>& seats) {
+Answer first_to_answer(World& world, const Pod& pod, const std::vector<entrypoint::MemberEntry>& members) {
   std::array<bool, hosts> listed{};
-  for (const auto& seat : seats) listed[host_in(seat.peer_urls.front())] = true;
+  for (const auto& entry : members) listed[host_in(entry.peer_urls.front())] = true;
   for (Host host = 0; host < hosts; ++host) {
     const int address = listed[host] && host != pod.ordinal ? resolve(world, pod, host) : nowhere;
     if (address == nowhere || world.rough(16)) continue;
@@ -38,24 +38,24 @@ const char* start_as_new(World& world, Pod& pod) {
   const Line* own = etcd.view->at(pod.ordinal);
   if (own == nullptr) return "it is not among the founders";
   etcd.id = own->id;
-  const Pod* peer = first_to_answer(world, pod, etcd.start.ticket.seats).peer;
+  const Pod* peer = first_to_answer(world, pod, etcd.start.ticket.members).peer;
   const Line* listed = peer == nullptr ? nullptr : peer->etcd.view->find(etcd.id);
   return listed != nullptr && listed->started ? "it has already been bootstrapped" : nullptr;
 }
 
 const char* start_as_existing(World& world, Pod& pod, Time& stall) {
   Etcd& etcd = pod.etcd;
-  const Answer answer = first_to_answer(world, pod, etcd.start.seats);
+  const Answer answer = first_to_answer(world, pod, etcd.start.members);
   const Pod* peer = answer.peer;
   if (answer.host != nowhere && peer == nullptr) return "the member count is unequal";
   if (peer == nullptr || peer->etcd.view->lines.empty()) return "it cannot fetch cluster info";
 
   const Roster& fetched = *peer->etcd.view;
   Roster own;
-  for (const auto& seat : etcd.start.seats) {
-    const Host host = seat.id == etcd.start.member ? pod.ordinal : host_in(seat.peer_urls.front());
+  for (const auto& entry : etcd.start.members) {
+    const Host host = entry.id == etcd.start.member ? pod.ordinal : host_in(entry.peer_urls.front());
     const Line* line = fetched.at(host);
-    if (line == nullptr || fetched.lines.size() != etcd.start.seats.size()) return "the member count is unequal";
+    if (line == nullptr || fetched.lines.size() != etcd.start.members.size()) return "the member count is unequal";
     own.lines.push_back({.id = line->id, .ordinal = line->ordinal, .host = host, .named = host == pod.ordinal});
     if (resolve(world, pod, host) != nowhere) continue;
     if (pod.version < etcd_3_4) return "it failed to resolve a peer";
@@ -124,9 +124,9 @@ History& cluster_of(World& world, const entrypoint::Ticket& ticket) {
   if (known != world.clusters.end()) return *known;
   Roster founders;
   Version lowest = world.image;
-  for (const auto& seat : ticket.seats) {
-    const Host host = host_in(seat.peer_urls.front());
-    founders.lines.push_back({.id = seat.id, .ordinal = host, .host = host, .named = true, .added = world.now});
+  for (const auto& entry : ticket.members) {
+    const Host host = host_in(entry.peer_urls.front());
+    founders.lines.push_back({.id = entry.id, .ordinal = host, .host = host, .named = true, .added = world.now});
     if (world.pods[host].exists()) lowest = std::min(lowest, world.pods[host].version);
   }
   return world.clusters.emplace_back(

@@ -98,7 +98,7 @@ void reply(World& world, const Call& call, const char* failure) {
   if (failure == nullptr && (call.action == Action::add_learner || call.action == Action::add_voter)) {
     const entrypoint::Member& self = member_at(call.ordinal);
     caller.step.ticket = {.cluster_id = call.accepted_by->id,
-                          .seats = {{.id = call.member, .name = self.name, .peer_urls = {self.peer_url}}}};
+                          .members = {{.id = call.member, .name = self.name, .peer_urls = {self.peer_url}}}};
   }
   *call.callers_timer = world.now + world.random.up_to(20);
 }
@@ -180,7 +180,7 @@ void send_call(World& world, Pod& pod, Command command) {
   process.obstacle = "no answer in time";
   world.timer(pod, command) = world.now + call_deadline;
 
-  // The connection of the look is used again.
+  // The connection of the survey is used again.
   const auto& peers = process.facts.peers;
   const auto peer = std::ranges::find(peers, process.step.contact.client_url, &entrypoint::Peer::client_url);
   const Look::Question& question = process.look.questions.at(peer - peers.begin());

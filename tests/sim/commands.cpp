@@ -31,7 +31,7 @@ bool prepare_promotion(World& world, Pod& pod) {
   return !founder;
 }
 
-// Most of its looks would end in `done`, so only a sample of those is taken.
+// Most of its surveys would end in `done`, so only a sample of those is taken.
 bool reconcile_is_worth_a_look(World& world, Pod& pod) {
   const Etcd& etcd = pod.etcd;
   if (!etcd.up()) return false;
@@ -46,9 +46,9 @@ bool reconcile_is_worth_a_look(World& world, Pod& pod) {
 void learn_log_lengths(World& world, Pod& pod, Process& process) {
   for (std::size_t index = 0; index < process.facts.peers.size(); ++index) {
     entrypoint::Peer& peer = process.facts.peers[index];
-    const auto seat = std::ranges::find(peer.seats, peer.member_id, &entrypoint::Seat::id);
+    const auto entry = std::ranges::find(peer.members, peer.member_id, &entrypoint::MemberEntry::id);
     if (peer.index != 0 || peer.cluster_id != process.facts.disk.cluster_id) continue;
-    if (seat == peer.seats.end() || !seat->started() || world.rough(4)) continue;
+    if (entry == peer.members.end() || !entry->started() || world.rough(4)) continue;
     const Pod* other = pod_at(world, process.look.questions[index].address);
     if (other != nullptr && other->etcd.up() && reaches(world, pod, *other)) peer.index = other->volume.committed + 1;
   }
@@ -147,7 +147,7 @@ bool prepare_look(World& world, Pod& pod, Command command) {
     return false;
   }
   if (command != reconcile || reconcile_is_worth_a_look(world, pod)) return true;
-  pod.processes[reconcile].stopwatches = {};  // they may not run on over a look that was left out
+  pod.processes[reconcile].stopwatches = {};  // they may not run on over a survey that was left out
   return false;
 }
 

@@ -7,7 +7,7 @@ namespace sim {
 
 const char* name_of(Command command);
 
-// What comes before a look. Returns false if there is none to take now.
+// What comes before a survey. Returns false if there is none to take now.
 bool prepare_look(World& world, Pod& pod, Command command);
 bool asks_for_the_size(const entrypoint::Facts& facts, Command command);
 void read_log(const Pod& pod, Command command, entrypoint::Facts& facts);

@@ -27,8 +27,8 @@ History* cluster_with_leader(World& world, const History* besides = nullptr) {
   return found == world.clusters.end() ? nullptr : &*found;
 }
 
-// A seat whose pod is gone for good, or cannot start.
-const Line* dead_seat(World& world) {
+// A member entry whose pod is gone for good, or cannot start.
+const Line* dead_entry(World& world) {
   const History* cluster = cluster_with_leader(world);
   if (cluster == nullptr) return nullptr;
   for (const Line& line : cluster->roster().lines) {
@@ -53,7 +53,7 @@ bool wal_is_damaged(World& /*world*/, const Pod& pod) { return pod.volume.disk.c
 
 bool is_misplaced(World& /*world*/, const Pod& pod) { return pod.volume.owner != pod.ordinal; }
 
-bool a_seat_is_dead(World& world, const Pod& /*pod*/) { return dead_seat(world) != nullptr; }
+bool a_entry_is_dead(World& world, const Pod& /*pod*/) { return dead_entry(world) != nullptr; }
 
 bool a_listed_name_is_gone(World& world, const Pod& pod) {
   return std::ranges::any_of(pod.processes[run].look.questions, [&](const Look::Question& question) {
@@ -193,8 +193,8 @@ bool sort_volumes_out(World& world, Pod& pod) {
   return true;
 }
 
-bool remove_dead_seat(World& world, Pod& pod) {
-  order(world, pod, Order::remove, dead_seat(world)->ordinal);
+bool remove_dead_entry(World& world, Pod& pod) {
+  order(world, pod, Order::remove, dead_entry(world)->ordinal);
   return true;
 }
 
@@ -240,8 +240,8 @@ constexpr Reason lasting_reasons[] = {
     {"waits: another member's data", "give each member its own back", is_misplaced, sort_volumes_out},
     {"waits: another member's data", "whose data this disk has, also runs at", is_misplaced, sort_volumes_out},
     {"waits: a damaged WAL", "the WAL is unreadable", wal_is_damaged, rejoin},
-    {"waits: a dead seat", "is down, or cannot be reached", a_seat_is_dead, remove_dead_seat},
-    {"waits: a dead seat", "does not resolve, and etcd before 3.4", a_seat_is_dead, remove_dead_seat},
+    {"waits: a dead seat", "is down, or cannot be reached", a_entry_is_dead, remove_dead_entry},
+    {"waits: a dead seat", "does not resolve, and etcd before 3.4", a_entry_is_dead, remove_dead_entry},
     {"waits: no quorum", "does not resolve, and etcd before 3.4", a_listed_name_is_gone},
     {"waits: data, but no cluster", "none is founded beside data", some_data_is_left, recover_or_give_up},
     {"waits: every address has changed", "lists every member under an address", quorum_is_lost, recover},

@@ -34,28 +34,28 @@ std::string Roster::text() const {
   return "[" + text + "]";
 }
 
-std::vector<entrypoint::Seat> Roster::lend_seats() const {
-  std::vector<entrypoint::Seat> seats;
+std::vector<entrypoint::MemberEntry> Roster::lend_members() const {
+  std::vector<entrypoint::MemberEntry> members;
   if (!handed_back.empty()) {
-    seats = std::move(handed_back.back());
+    members = std::move(handed_back.back());
     handed_back.pop_back();
-    return seats;
+    return members;
   }
-  seats.reserve(lines.size());
+  members.reserve(lines.size());
   for (const Line& line : lines) {
-    entrypoint::Seat& seat = seats.emplace_back();
-    seat.id = line.id;
-    seat.learner = line.learner;
-    seat.peer_urls.push_back(member_at(line.host).peer_url);
+    entrypoint::MemberEntry& entry = members.emplace_back();
+    entry.id = line.id;
+    entry.learner = line.learner;
+    entry.peer_urls.push_back(member_at(line.host).peer_url);
     const bool usual = line.announced_as == nowhere;
-    if (line.named) seat.name = member_at(usual ? line.ordinal : line.announced_as).name;
-    if (line.started) seat.client_urls.push_back(member_at(usual ? line.host : line.announced_as).client_url);
+    if (line.named) entry.name = member_at(usual ? line.ordinal : line.announced_as).name;
+    if (line.started) entry.client_urls.push_back(member_at(usual ? line.host : line.announced_as).client_url);
   }
-  return seats;
+  return members;
 }
 
-void Roster::take_back(std::vector<entrypoint::Seat>& seats) const {
-  if (!seats.empty() && seats.size() == lines.size()) handed_back.push_back(std::move(seats));
+void Roster::take_back(std::vector<entrypoint::MemberEntry>& members) const {
+  if (!members.empty() && members.size() == lines.size()) handed_back.push_back(std::move(members));
 }
 
 }  // namespace sim

@@ -42,9 +42,9 @@ struct Roster {
   std::string text() const;
 
   // The lines as the product's parsers would give them. Lists that are handed back are lent again, to save copying.
-  std::vector<entrypoint::Seat> lend_seats() const;
-  void take_back(std::vector<entrypoint::Seat>& seats) const;
-  mutable std::vector<std::vector<entrypoint::Seat>> handed_back;
+  std::vector<entrypoint::MemberEntry> lend_members() const;
+  void take_back(std::vector<entrypoint::MemberEntry>& members) const;
+  mutable std::vector<std::vector<entrypoint::MemberEntry>> handed_back;
 };
 
 struct Pod;

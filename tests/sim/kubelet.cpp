@@ -93,8 +93,8 @@ void tend(World& world, Pod& pod) {
     delete_pod(world, pod);
   } else if (&pod == &world.pods[twin] || pod.ordinal == outsider) {
     if (container_runs) return;
-    const bool has_seat = belongs && !pod.volume.cluster->roster().has_removed(pod.volume.member);
-    if (has_seat || pod.restarts) return start_container(world, pod);
+    const bool is_listed = belongs && !pod.volume.cluster->roster().has_removed(pod.volume.member);
+    if (is_listed || pod.restarts) return start_container(world, pod);
     pod.volume = {};
     delete_pod(world, pod);
   } else if (!belongs) {

@@ -59,7 +59,7 @@ void begin(World& world, Pod& pod, Command command, Process& process) {
   begin_look(world, pod, process, !plain_restart);
 }
 
-// While nothing changes only a stopwatch can end a wait, so the looks grow rare, and then stop.
+// While nothing changes only a stopwatch can end a wait, so the surveys grow rare, and then stop.
 void sleep(World& world, Pod& pod, Command command) {
   Process& process = pod.processes[command];
   if (world.now >= process.deadline) return end_process(world, pod, command);
@@ -75,7 +75,7 @@ void decide(World& world, Pod& pod, Command command) {
   Process& process = pod.processes[command];
   process.facts.unhealthy_refusals = process.unhealthy_refusals;
   process.stopwatches.measure(process.facts, entrypoint::Duration(world.now));
-  if (!process.facts.lasted({entrypoint::Condition::Kind::seat_listed, pod.volume.member}, entrypoint::Duration(1))) {
+  if (!process.facts.lasted({entrypoint::Condition::Kind::member_listed, pod.volume.member}, entrypoint::Duration(1))) {
     process.watching_since = world.now;
   }
   Step& step = process.step = decision_of(world, pod, command);
@@ -116,7 +116,7 @@ void take_answer(World& world, Pod& pod, Command command) {
   }
   if (process.step.action == Action::add_learner || process.step.action == Action::add_voter) {
     pod.volume.disk.ticket = std::move(process.step.ticket);
-    world.note(&pod, "run: stores the ticket for seat {:x}", pod.volume.disk.ticket->seats.front().id);
+    world.note(&pod, "run: stores the ticket for seat {:x}", pod.volume.disk.ticket->members.front().id);
   }
   if (command == by_hand && process.step.action == Action::remove) return end_process(world, pod, command);
   const bool removed = command == run && process.step.action == Action::remove;

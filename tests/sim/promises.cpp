@@ -24,7 +24,7 @@ bool hears_all(const World& world, const Look& look) {
          std::ranges::none_of(world.dns, [&](const DnsRecord& record) { return record.stale_until > look.began; });
 }
 
-// Whether the look shows the world as it is, as far as its pod can reach.
+// Whether the survey shows the world as it is, as far as its pod can reach.
 bool is_exact(const World& world, const Look& look) { return hears_all(world, look) && undisturbed(world, look.began); }
 
 bool is_still_exact(const World& world, const Look& look) {
@@ -35,10 +35,10 @@ bool heard(const Process& process, Id member) {
   return std::ranges::find(process.facts.peers, member, &entrypoint::Peer::member_id) != process.facts.peers.end();
 }
 
-bool holds_seat(const Pod& pod, const History& cluster, Id member) {
+bool holds_entry(const Pod& pod, const History& cluster, Id member) {
   const auto& ticket = pod.volume.disk.ticket;
   if (pod.volume.cluster != nullptr) return pod.volume.cluster == &cluster && pod.volume.member == member;
-  return ticket && std::ranges::find(ticket->seats, member, &entrypoint::Seat::id) != ticket->seats.end();
+  return ticket && std::ranges::find(ticket->members, member, &entrypoint::MemberEntry::id) != ticket->members.end();
 }
 
 int linked_voters(const World& world, const Pod& from, Id without) {
@@ -47,7 +47,7 @@ int linked_voters(const World& world, const Pod& from, Id without) {
   }));
 }
 
-// A stated limit: these voters answer a look, but some of them and the leader have only old addresses of each other.
+// A stated limit: these voters answer a survey, but some of them and the leader have only old addresses of each other.
 bool has_quorum_but_for_stale_names(const World& world, const History& cluster) {
   return std::ranges::count_if(world.pods, [&](const Pod& pod) {
            return pod.etcd.up() && pod.etcd.cluster == &cluster && cluster.roster().has_voter(pod.etcd.id) &&
@@ -166,7 +166,7 @@ void check_restart(const World& world, const Pod& pod, const Process& process) {
           "a member does not start beside another cluster's leader");
 }
 
-// No step costs the quorum, or a seat
+// No step costs the quorum, or a member entry
 
 void check_right_to_remove(const World& world, const Pod& pod, Command command, const History& cluster,
                            const Line& line) {
@@ -178,15 +178,15 @@ void check_right_to_remove(const World& world, const Pod& pod, Command command, 
   const Time unwanted = last_unwanted(world, line.ordinal);
   if (world.setting.sizing != Setting::Sizing::unset && unwanted >= process.look.began - second) return;
   if (world.setting.sizing == Setting::Sizing::replicas && unwanted >= process.look.began - 150 * second) {
-    // A stated limit: under a stale size, a silent seat is not told from a leftover unless it was seen to come.
+    // A stated limit: under a stale size, a silent member entry is not told from a leftover unless it was seen to come.
     const bool seen_to_come = line.added > process.watching_since;
     if (command == leave || (!seen_to_come && !heard(process, line.id))) return;
   }
-  if (holds_seat(world.pods[twin], cluster, line.id)) {
+  if (holds_entry(world.pods[twin], cluster, line.id)) {
     require(!heard(process, line.id), "a member that answers under our name keeps its seat");
   }
   const Pod& owner = world.pods[line.ordinal];
-  if (!holds_seat(owner, cluster, line.id)) return;
+  if (!holds_entry(owner, cluster, line.id)) return;
   if (owner.volume.cluster == nullptr && &owner == &pod && command == run) return;  // a ticket that came too late
   require(abandoned && (line.learner || !line.started || line.started_at >= process.look.began),
           "a wanted member keeps the seat that its disk holds");
@@ -200,13 +200,13 @@ void check_removal(const World& world, const Pod& pod, Command command, const Hi
     const Pod& successor = world.pods[pod.ordinal];
     const bool is_published =
         successor.exists() && successor.created < process.look.began && hears_all(world, process.look);
-    return require(!is_published || !holds_seat(successor, cluster, line->id),
+    return require(!is_published || !holds_entry(successor, cluster, line->id),
                    "two processes with one name do not remove each other in turn");
   }
   check_right_to_remove(world, pod, command, cluster, *line);
 
   const Pod* leader = working_leader(world, cluster);
-  if (holds_seat(world.pods[twin], cluster, line->id)) return;  // unseen, so only etcd can know that it votes
+  if (holds_entry(world.pods[twin], cluster, line->id)) return;  // unseen, so only etcd can know that it votes
   if (line->learner || leader == nullptr || !is_still_exact(world, process.look)) return;
   require(linked_voters(world, *leader, line->id) >= (cluster.roster().voters() - 1) / 2 + 1,
           "no removal is sent that would cost the quorum");

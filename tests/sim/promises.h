@@ -21,7 +21,7 @@ void check_start_on_data(World& world, const Pod& pod);
 void check_set_aside(const World& world, const Pod& pod);
 void check_recovery(const World& world, const Pod& pod);
 
-// No step costs the quorum, or a sound member its seat: as a call is sent, whether or not etcd would refuse it,
+// No step costs the quorum, or a sound member its member entry: as a call is sent, whether or not etcd would refuse it,
 // and again as it commits.
 void check_call(World& world, const Pod& pod, Command command, const History& cluster);
 void check_change(World& world, const Call& call);

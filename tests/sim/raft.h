@@ -22,7 +22,7 @@ void catch_up(World& world, Pod& pod);
 // The next move of an etcd that is up.
 void tick(World& world, Pod& pod);
 
-// Whether a member that keeps running, and that a look can ask, has a tombstone for this one.
+// Whether a member that keeps running, and that a survey can ask, has a tombstone for this one.
 bool one_tells_of_removal(const World& world, Id member);
 
 }  // namespace sim

@@ -27,7 +27,7 @@ void set_aside(World& world, Pod& pod) {
 
 // The old data stays until it is set aside, but nothing reads it again.
 void stage_cluster_of_one(World& world, Pod& pod, const History& grounds, Id predecessor = 0) {
-  const Ticket ticket = with_fresh_token(world, {.seats = {{.peer_urls = {pod.member().peer_url}}}}, predecessor);
+  const Ticket ticket = with_fresh_token(world, {.members = {{.peer_urls = {pod.member().peer_url}}}}, predecessor);
   History& cluster = cluster_of(world, ticket);
   cluster.unproven = grounds.unproven;
   cluster.forsaken = grounds.forsaken;
@@ -35,7 +35,7 @@ void stage_cluster_of_one(World& world, Pod& pod, const History& grounds, Id pre
   cluster.recovered_on = pod.ordinal;
   cluster.recovered_at = world.now;
   move_aside(pod.volume);
-  give_data(world, pod, cluster, ticket.seats.front().id);
+  give_data(world, pod, cluster, ticket.members.front().id);
   pod.volume.stored = pod.volume.committed = 0;
   pod.volume.database = {&cluster, 0, pod.version};
   pod.volume.disk = {.content = Content::staged};
@@ -95,7 +95,7 @@ Ticket with_fresh_token(World& world, Ticket ticket, Id predecessor) {
   ticket.cluster_id = 0x1000 * (1 + world.random.below(15)) + world.new_id();
   if (predecessor != 0) ticket.cluster_id = ticket.cluster_id << 16U | (predecessor & 0xffffU);
   ticket.token = "t" + std::to_string(ticket.cluster_id);
-  for (entrypoint::Seat& seat : ticket.seats) seat.id = world.new_id();
+  for (entrypoint::MemberEntry& entry : ticket.members) entry.id = world.new_id();
   cluster_of(world, ticket);
   return ticket;
 }

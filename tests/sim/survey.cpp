@@ -134,10 +134,10 @@ class Survey {
     } else if (stranger == Stranger::etcd) {
       peer.presence = Presence::etcd;
       peer.cluster_id = 1;
-      peer.seats = {{.id = 2, .name = "e0.x.svc", .peer_urls = {"p://e0.x.svc"}, .client_urls = {"c://e0.x.svc"}}};
+      peer.members = {{.id = 2, .name = "e0.x.svc", .peer_urls = {"p://e0.x.svc"}, .client_urls = {"c://e0.x.svc"}}};
       peer.has_leader = true;
       if (!peer.is_bare_address()) return;
-      peer.seats.front().peer_urls = {peer.url};
+      peer.members.front().peer_urls = {peer.url};
       peer.member_id = 2;
       peer.client_url = "c://e0.x.svc";
     }
@@ -162,7 +162,7 @@ class Survey {
     look_.questions[index].cluster = pod.etcd.cluster;
     peer.presence = Presence::etcd;
     peer.cluster_id = pod.etcd.cluster->id;
-    peer.seats = view.lend_seats();
+    peer.members = view.lend_members();
     const Line* own = own_line(index);
     if (own != nullptr) peer.member_id = own->id;
     if (!concerns_us(facts_, peer) && !listed_by_its_cluster(peer)) return;
@@ -213,7 +213,7 @@ class Survey {
 void forget_look(Process& process) {
   for (std::size_t index = 0; index < process.look.questions.size(); ++index) {
     const Roster* lender = process.look.questions[index].lender;
-    if (lender != nullptr) lender->take_back(process.facts.peers[index].seats);
+    if (lender != nullptr) lender->take_back(process.facts.peers[index].members);
   }
   process.look.questions.clear();
   process.facts.peers.clear();

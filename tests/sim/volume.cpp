@@ -4,12 +4,12 @@ namespace sim {
 
 void read_disk(const Volume& volume, Process& process) {
   entrypoint::Disk& disk = process.facts.disk;
-  if (const Roster* lender = std::exchange(process.look.on_disk, nullptr)) lender->take_back(disk.database->seats);
+  if (const Roster* lender = std::exchange(process.look.on_disk, nullptr)) lender->take_back(disk.database->members);
   disk = volume.disk;
   if (disk.last_start && (!disk.has_data() || disk.last_start->member_id != disk.member_id)) disk.last_start.reset();
   if (const Database& database = volume.database; database.applied >= 0) {
     process.look.on_disk = database.cluster->log[database.applied];
-    disk.database = {.seats = process.look.on_disk->lend_seats(),
+    disk.database = {.members = process.look.on_disk->lend_members(),
                      .cluster_version = database.version,
                      .applied = static_cast<unsigned>(database.applied + 1)};
   }

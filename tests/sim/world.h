@@ -52,7 +52,7 @@ struct Etcd {
   Id id = 0;
   const Roster* view = nullptr;  // the list that it shows and judges by
   int applied = -1;
-  bool misled = false;  // it took its ID from a list that the look before its start did not show
+  bool misled = false;  // it took its ID from a list that the survey before its start did not show
   bool replaying = false;
   bool published = false;  // its client port answers
   Id leader = 0;           // as it believes
@@ -92,7 +92,7 @@ struct Process {
   Stage stage = Stage::off;
   Time started = 0;
   Time deadline = never;
-  Time watching_since = 0;  // the end of the first in an unbroken row of looks that showed a leader
+  Time watching_since = 0;  // the end of the first in an unbroken row of surveys that showed a leader
   entrypoint::Facts facts;
   entrypoint::Stopwatches stopwatches;
   Look look;
@@ -216,7 +216,7 @@ struct World {
   int ways_out_needed = 0;                // at most, for that
   Time disturbed = -60 * second;          // when the last one struck
   Time requested = -60 * second;          // when a command last stopped an etcd for its request
-  Time changed = 0;                       // when anything last changed that a look could see
+  Time changed = 0;                       // when anything last changed that a survey could see
 
   // When each actor moves next. A pod has one for each command, then its etcd and its kubelet.
   enum Actor { etcd = commands, kubelet, actors };

@@ -46,7 +46,7 @@ TEST_CASE("data waits for another cluster only if that has a leader and names th
   world.with_data().run({0}, voters(1), id(0), other_cluster);
   check_step(decide(world), wait, "cluster c1, but cluster c2");
   check_step(decide(world.run({0}, voters(2), 0, other_cluster)), restart);
-  const Seat stranger{id(0), "etcd-0.etcd.other.svc.cluster.local", {"http://10.0.0.1:2380"}, {"http://10.0.0.1:2379"}};
+  const MemberEntry stranger{id(0), "etcd-0.etcd.other.svc.cluster.local", {"http://10.0.0.1:2380"}, {"http://10.0.0.1:2379"}};
   check_step(decide(world.run({0}, {stranger}, id(0), other_cluster)), restart);
 }
 
@@ -104,13 +104,13 @@ TEST_CASE("a look may end early, but not before a founding or without a quorum's
 }
 
 TEST_CASE("a joiner's last look waits for the peer that its etcd will ask first") {
-  const std::vector seats{voter(3), voter(2), voter(1), learner(unstarted(0))};
+  const std::vector members{voter(3), voter(2), voter(1), learner(unstarted(0))};
   World world(0, 4);
-  world.with_join_ticket().run({2}, seats, id(2));
+  world.with_join_ticket().run({2}, members, id(2));
   REQUIRE(decide(world).action == start_joiner);
   CHECK_FALSE(heard_enough(world));
   CHECK(heard_enough(world.are({1}, Presence::refused)));
-  CHECK(heard_enough(world.run({1}, seats, id(2))));
+  CHECK(heard_enough(world.run({1}, members, id(2))));
 }
 
 }  // namespace

@@ -4,10 +4,10 @@
 #include <sstream>
 
 #include "etcd/beacon.h"
-#include "etcd/last_start.h"
+#include "disk/last_start.h"
 #include "etcd/replies.h"
-#include "etcd/ticket.h"
-#include "etcd/wal.h"
+#include "disk/ticket.h"
+#include "disk/wal.h"
 
 namespace entrypoint {
 namespace {
@@ -54,8 +54,8 @@ TEST_CASE("a damaged WAL is never blank") {
 
 TEST_CASE("a founding ticket has the IDs that etcd derives") {
   const Ticket ticket =
-      with_founding_ids({.seats = {{.name = "a", .peer_urls = {"http://127.0.0.1:2380"}}}, .token = "etcd-cluster"});
-  CHECK(ticket.seats[0].id == member_id);
+      with_founding_ids({.members = {{.name = "a", .peer_urls = {"http://127.0.0.1:2380"}}}, .token = "etcd-cluster"});
+  CHECK(ticket.members[0].id == member_id);
   CHECK(ticket.cluster_id == cluster_id);
 }
 
@@ -96,12 +96,12 @@ TEST_CASE("IDs keep all 64 bits in each of their three spellings") {
   CHECK(parse_peer_list(R"([{"id":13195394291058371180,"peerURLs":["http://a:1"]}])").value().at(0).id == member_id);
   CHECK(parse_member_list(R"({"members":[{"id":"b71f75320dc06a6c","peerURLs":["http://a:1"],"clientURLs":[]}]})")
             .value()
-            .seats.at(0)
+            .members.at(0)
             .id == member_id);
   CHECK(parse_added_member(
             R"({"header":{"cluster_id":"7"},"member":{"ID":"13195394291058371180","peerURLs":["http://a:1"]}})")
             .value()
-            .seats.at(0)
+            .members.at(0)
             .id == member_id);
 }
 

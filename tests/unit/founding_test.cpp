@@ -30,7 +30,7 @@ TEST_CASE("a founding takes an offer, an echo from everyone, and a second look")
   const Step offer = decide(first.blank({1, 2}));
   check_step(offer, offer_ticket);
   CHECK(offer.ticket.nonces == ticket.nonces);
-  CHECK(offer.ticket.seats.size() == 3);
+  CHECK(offer.ticket.members.size() == 3);
 
   first.disk.ticket = ticket;
   check_step(decide(first.blank({1}, ticket)), wait, pod(2).name);
@@ -88,7 +88,7 @@ TEST_CASE("a request to found alone holds only while a member is missing and no 
   world.disk.request = Request::found_alone;
   const Step offer = decide(world.blank({0}));
   check_step(offer, offer_ticket);
-  CHECK(offer.ticket.seats.size() == 1);
+  CHECK(offer.ticket.members.size() == 1);
   world.disk.ticket = founding_ticket(3);
   check_step(decide(world.for_seconds(60)), offer_ticket);
   world.disk.ticket = offer.ticket;

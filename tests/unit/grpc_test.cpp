@@ -47,12 +47,12 @@ TEST_CASE("etcd's gRPC replies read like its gateway's") {
   const MemberReply list = parse_member_list(decoded_sample("/cluster/member/list", "list-3.5")).value();
   CHECK(list.cluster_id == status.cluster_id);
   CHECK(list.answering == status.member_id);
-  REQUIRE(list.seats.size() == 2);
-  CHECK(seat_with_id(list.seats, status.member_id)->name == "m0");
+  REQUIRE(list.members.size() == 2);
+  CHECK(entry_with_id(list.members, status.member_id)->name == "m0");
 
-  const Seat added = parse_added_member(decoded_sample("/cluster/member/add", "add-3.5")).value().seats.at(0);
+  const MemberEntry added = parse_added_member(decoded_sample("/cluster/member/add", "add-3.5")).value().members.at(0);
   CHECK(added.peer_urls == std::vector{"http://127.0.0.1:1"s});
-  CHECK(seat_with_id(list.seats, added.id)->learner);
+  CHECK(entry_with_id(list.members, added.id)->learner);
 
   CHECK(parse_alarms(decoded_sample("/maintenance/alarm", "alarms-3.5")) ==
         std::multimap<Id, std::string>{{status.member_id, "NOSPACE"}});

@@ -10,8 +10,8 @@ namespace {
 using Texts = std::vector<std::string>;
 
 // Every member that runs has told its status.
-World told(std::size_t size, Pods running, const std::vector<Seat>& seats, Id leader = id(0)) {
-  World world = World(0, size).with_data().run(running, seats, leader);
+World told(std::size_t size, Pods running, const std::vector<MemberEntry>& members, Id leader = id(0)) {
+  World world = World(0, size).with_data().run(running, members, leader);
   for (const std::size_t n : running) world.peer(n).term = 2;
   return world;
 }
@@ -88,9 +88,9 @@ TEST_CASE("status names each problem") {
 }
 
 TEST_CASE("status tells members that share a name apart") {
-  auto seats = voters(3);
-  seats[2].name = seats[1].name;
-  const Health health = assess(told(3, {0, 1}, seats), {});
+  auto members = voters(3);
+  members[2].name = members[1].name;
+  const Health health = assess(told(3, {0, 1}, members), {});
   CHECK(codes(health.notes) == Texts{"shared_name", "shared_name"});
   REQUIRE(codes(health.problems) == Texts{"unreachable"});
   CHECK(health.problems[0].command == "etcd-entrypoint remove " + hex(id(2)));

@@ -11,7 +11,7 @@ namespace {
 
 using enum Action;
 
-std::vector<Seat> two_and(const Seat& third) { return {voter(0), voter(1), third}; }
+std::vector<MemberEntry> two_and(const MemberEntry& third) { return {voter(0), voter(1), third}; }
 
 TEST_CASE("etcd 3.3 is not started on its ticket while a listed name does not resolve") {
   World world = World(3, 4).with_join_ticket().run({0, 1}, {voter(0), voter(1), voter(2), unstarted(3)}, id(0));
@@ -29,13 +29,13 @@ TEST_CASE("an unstarted seat is taken only with its ticket") {
   const Step step = decide(world.with_join_ticket());
   check_step(step, start_joiner);
   CHECK(step.member == id(2));
-  CHECK(step.seats.size() == 3);
+  CHECK(step.members.size() == 3);
   CHECK(step.needs_promote);
 
   SECTION("of this cluster") { world.disk.ticket->cluster_id = other_cluster; }
-  SECTION("for this ID") { world.disk.ticket->seats[0].id = 7; }
-  SECTION("if nobody has seen it start") { world.peer(1).seats[2] = learner(voter(2)); }
-  SECTION("at our URL") { world.peer(0).seats[2].peer_urls = {"http://old:2380"}; }
+  SECTION("for this ID") { world.disk.ticket->members[0].id = 7; }
+  SECTION("if nobody has seen it start") { world.peer(1).members[2] = learner(voter(2)); }
+  SECTION("at our URL") { world.peer(0).members[2].peer_urls = {"http://old:2380"}; }
   check_step(decide(world.for_seconds(5)), remove);
 }
 
@@ -54,13 +54,13 @@ TEST_CASE("after `unhealthy cluster` the voters take turns, if all follow the le
   CHECK(asked() == std::set{pod(0).client_url});
   world.peer(2).has_leader = true;
   world.peer(2).url = "http://10.0.0.2:2380";  // under its listed URL, another list would hold the add back
-  world.peer(2).seats.pop_back();
+  world.peer(2).members.pop_back();
   CHECK(asked() == std::set{pod(0).client_url, pod(1).client_url});
 }
 
 TEST_CASE("a founder follows on its ticket, without a quorum") {
   World world(1, 3);
-  world.run({0}, founding_ticket(3).seats, 0);
+  world.run({0}, founding_ticket(3).members, 0);
   check_step(decide(world), wait, "no quorum");
   world.disk.ticket = founding_ticket(3);
   check_step(decide(world), start_founder);
@@ -109,7 +109,7 @@ TEST_CASE("an add follows a removal without a survey only while every other memb
 TEST_CASE("a seat is ours by its whole name or URL") {
   World world(1, 11);
   check_step(decide(world.run({0, 10}, {voter(0), voter(10)}, id(0))), add_learner);
-  Seat by_name = voter(1);
+  MemberEntry by_name = voter(1);
   by_name.peer_urls = {"http://10.0.0.9:2380"};
   CHECK(decide(world.run({0, 10}, {voter(0), by_name, voter(10)}, id(0))).member == id(1));
 }
@@ -146,8 +146,8 @@ TEST_CASE("no seat is added before the cluster has decided its version") {
 }
 
 TEST_CASE("a learner's leader proves no quorum") {
-  const std::vector<Seat> seats{voter(0), voter(1), learner(voter(2))};
-  check_step(decide(World(3, 4).run({0}, seats, 0).run({2}, seats, id(0))), wait, "no quorum");
+  const std::vector<MemberEntry> members{voter(0), voter(1), learner(voter(2))};
+  check_step(decide(World(3, 4).run({0}, members, 0).run({2}, members, id(0))), wait, "no quorum");
 }
 
 TEST_CASE("a voter that is down is named") {
@@ -164,7 +164,7 @@ TEST_CASE("no voter is added while an endpoint lists one that the others do not"
                          .url = pod(0).client_url,
                          .presence = Presence::etcd,
                          .cluster_id = our_cluster,
-                         .seats = {voter(0), voter(1), unstarted(2)}});
+                         .members = {voter(0), voter(1), unstarted(2)}});
   check_step(decide(world), wait, "another member list");
 }
 
@@ -178,10 +178,10 @@ TEST_CASE("only a voter waits for DNS to give its address, and not for ever") {
 
 TEST_CASE("a learner is cleared after a silent minute, and never while it answers") {
   World world(3, 4);
-  const auto seats = two_and(learner(voter(2)));
-  check_step(decide(world.run({0, 1}, seats, id(0)).for_seconds(59)), wait, "learner slot");
+  const auto members = two_and(learner(voter(2)));
+  check_step(decide(world.run({0, 1}, members, id(0)).for_seconds(59)), wait, "learner slot");
   CHECK(decide(world.for_seconds(60)).member == id(2));
-  check_step(decide(world.run({2}, seats, id(0)).for_seconds(600)), wait, "learner slot");
+  check_step(decide(world.run({2}, members, id(0)).for_seconds(600)), wait, "learner slot");
 }
 
 TEST_CASE("joiners take turns, with a bound") {

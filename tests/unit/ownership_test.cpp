@@ -15,18 +15,18 @@ namespace {
 using enum Action;
 
 // Under another namespace.
-Seat moved(Seat seat) {
-  for (std::string* text : {&seat.name, &seat.peer_urls.front(), &seat.client_urls.front()}) {
+MemberEntry moved(MemberEntry entry) {
+  for (std::string* text : {&entry.name, &entry.peer_urls.front(), &entry.client_urls.front()}) {
     text->replace(text->find("demo"), 4, "gone");
   }
-  return seat;
+  return entry;
 }
 
-World& with_data_of(World& world, std::size_t n, const std::vector<Seat>& seats, bool has_last_start = true) {
+World& with_data_of(World& world, std::size_t n, const std::vector<MemberEntry>& members, bool has_last_start = true) {
   world.with_data().disk.member_id = id(n);
-  world.disk.database = Database{.seats = seats, .applied = 10};
-  const Seat& seat = *seat_with_id(seats, id(n));
-  if (has_last_start) world.disk.last_start = LastStart{id(n), seat.name, seat.peer_urls.front()};
+  world.disk.database = Database{.members = members, .applied = 10};
+  const MemberEntry& entry = *entry_with_id(members, id(n));
+  if (has_last_start) world.disk.last_start = LastStart{id(n), entry.name, entry.peer_urls.front()};
   return world;
 }
 
@@ -52,32 +52,32 @@ TEST_CASE("a pod of this StatefulSet owns its data even past the wanted size, or
 }
 
 TEST_CASE("the last start outweighs a list that a copy has changed") {
-  auto seats = voters(3);
+  auto members = voters(3);
   World world(1, 4);
-  with_data_of(world, 1, seats);
-  seats[1] = {id(1), pod(3).name, {pod(3).peer_url}, {pod(3).client_url}};
-  world.disk.database->seats = seats;
+  with_data_of(world, 1, members);
+  members[1] = {id(1), pod(3).name, {pod(3).peer_url}, {pod(3).client_url}};
+  world.disk.database->members = members;
   check_step(decide(world), restart);
-  world.run({3}, seats, id(0)).peer(3).member_id = id(1);
+  world.run({3}, members, id(0)).peer(3).member_id = id(1);
   check_step(decide(world), wait, "also runs at " + pod(3).peer_url);
 }
 
 TEST_CASE("a member keeps its own data under a new port, and a stranger's data is taken over") {
-  auto seats = voters(3);
-  SECTION("a new port") { seats[1].peer_urls = {"http://" + pod(1).name + ":2480"}; }
-  SECTION("a stranger") { seats[1] = {id(1), "old", {"http://10.0.0.1:2380"}, {"http://10.0.0.1:2379"}}; }
+  auto members = voters(3);
+  SECTION("a new port") { members[1].peer_urls = {"http://" + pod(1).name + ":2480"}; }
+  SECTION("a stranger") { members[1] = {id(1), "old", {"http://10.0.0.1:2380"}, {"http://10.0.0.1:2379"}}; }
   World world(1, 3);
-  check_step(decide(with_data_of(world, 1, seats, false).run({0, 2}, seats, id(0))), restart);
+  check_step(decide(with_data_of(world, 1, members, false).run({0, 2}, members, id(0))), restart);
 }
 
 TEST_CASE("of a sole stranger's copies, only the first starts, once it has heard all others") {
-  const std::vector<Seat> seats{{id(7), "old", {"http://10.0.0.1:2380"}, {"http://10.0.0.1:2379"}}};
+  const std::vector<MemberEntry> members{{id(7), "old", {"http://10.0.0.1:2380"}, {"http://10.0.0.1:2379"}}};
   const Holding copy{"data", our_cluster, id(7)};
   World first(0, 2);
-  check_step(decide(with_data_of(first, 7, seats)), wait, "may have a copy");
+  check_step(decide(with_data_of(first, 7, members)), wait, "may have a copy");
   check_step(decide(first.hold({1}, copy)), restart);
   World second(1, 2);
-  check_step(decide(with_data_of(second, 7, seats).hold({0}, copy)), wait, "which keeps it");
+  check_step(decide(with_data_of(second, 7, members).hold({0}, copy)), wait, "which keeps it");
 }
 
 TEST_CASE("rejoin on a swapped volume counts both entries that will go") {

@@ -12,8 +12,8 @@ using Catch::Contains;
 using namespace std::chrono_literals;
 
 // Pod 0 leads.
-World leading(std::size_t size, Pods running, const std::vector<Seat>& seats) {
-  return World(0, size).with_data().run(running, seats, id(0)).for_seconds(0);
+World leading(std::size_t size, Pods running, const std::vector<MemberEntry>& members) {
+  return World(0, size).with_data().run(running, members, id(0)).for_seconds(0);
 }
 
 std::pair<Action, Id> next(const Facts& facts, SizeFrom size_from = SizeFrom::statefulset) {
@@ -57,7 +57,7 @@ TEST_CASE("reconcile yields to a newer leader than itself") {
 TEST_CASE("only a pod of this StatefulSet can be unwanted") {
   const World world(0, 3);
   const auto at = [](const std::string& name, const std::string& host) {
-    return Seat{.id = 1, .name = name, .peer_urls = {"https://" + host + ":7001"}};
+    return MemberEntry{.id = 1, .name = name, .peer_urls = {"https://" + host + ":7001"}};
   };
   CHECK(is_unwanted(world, voter(10)));
   CHECK(is_unwanted(world, unstarted(3)));
@@ -90,19 +90,19 @@ TEST_CASE("a size from the settings may lag behind a scale-up") {
 }
 
 TEST_CASE("reconcile clears a seat that has not started within 60 s") {
-  const std::vector seats{voter(0), voter(1), learner(unstarted(2))};
-  CHECK(next(leading(3, {0, 1}, seats).for_seconds(59)) == waits);
-  CHECK(next(leading(3, {0, 1}, seats).for_seconds(60)) == removes(2));
-  CHECK(next(leading(3, {0, 1, 2}, seats).for_seconds(600)) == nothing);  // it is fetching a snapshot
+  const std::vector members{voter(0), voter(1), learner(unstarted(2))};
+  CHECK(next(leading(3, {0, 1}, members).for_seconds(59)) == waits);
+  CHECK(next(leading(3, {0, 1}, members).for_seconds(60)) == removes(2));
+  CHECK(next(leading(3, {0, 1, 2}, members).for_seconds(600)) == nothing);  // it is fetching a snapshot
   CHECK(next(leading(1, {0}, {voter(0), learner({.id = 1, .peer_urls = {"http://outside:2380"}})}).for_seconds(600)) ==
         nothing);
 }
 
 TEST_CASE("reconcile promotes a learner only if it runs and is wanted") {
-  const std::vector seats{voter(0), voter(1), learner(voter(2))};
-  CHECK(next(leading(3, {0, 1, 2}, seats)) == std::pair(Action::promote, id(2)));
-  CHECK(next(leading(3, {0, 1}, seats)) == nothing);
-  CHECK(next(leading(2, {0, 1, 2}, seats)) == removes(2));
+  const std::vector members{voter(0), voter(1), learner(voter(2))};
+  CHECK(next(leading(3, {0, 1, 2}, members)) == std::pair(Action::promote, id(2)));
+  CHECK(next(leading(3, {0, 1}, members)) == nothing);
+  CHECK(next(leading(2, {0, 1, 2}, members)) == removes(2));
 }
 
 TEST_CASE("a seat that must wait does not hold up the others") {

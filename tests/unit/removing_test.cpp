@@ -18,7 +18,7 @@ Step remove_named(const Facts& facts, const std::string& name) {
 }
 
 TEST_CASE("remove finds a member by its whole name, pod name, host or ID") {
-  const Seat outside{.id = 7, .name = "boot", .peer_urls = {"http://10.0.0.1:2380"}, .client_urls = {"http://b:2379"}};
+  const MemberEntry outside{.id = 7, .name = "boot", .peer_urls = {"http://10.0.0.1:2380"}, .client_urls = {"http://b:2379"}};
   const World world =
       World(0, 3).with_data().run({0, 1, 10}, {voter(0), voter(10), voter(1), outside, learner(unstarted(2))}, id(0));
   for (const std::string& name : {pod(1).name, std::string("etcd-1"), hex(id(1)), "00000000000000" + hex(id(1))}) {
@@ -32,7 +32,7 @@ TEST_CASE("remove finds a member by its whole name, pod name, host or ID") {
 }
 
 TEST_CASE("remove refuses a name that fits two seats") {
-  Seat twin = voter(1);
+  MemberEntry twin = voter(1);
   twin.id = 7;
   const Step step = remove_named(World(0, 3).with_data().run({0, 1}, {voter(0), voter(1), twin}, id(0)), "etcd-1");
   CHECK(step.action == Action::refuse);
@@ -42,8 +42,8 @@ TEST_CASE("remove refuses a name that fits two seats") {
 TEST_CASE("remove is safe to repeat, and spares a member that has returned meanwhile") {
   CHECK(remove_named(of_three({0, 1, 2}), "etcd-3").action == Action::done);
   CHECK(remove_named(of_three({0, 1, 2}), "8e9e05c52164694d").action == Action::done);
-  Id old_seat = 7;
-  CHECK(decide_remove(of_three({0, 1, 2}), "etcd-2", old_seat).action == Action::done);
+  Id old_entry = 7;
+  CHECK(decide_remove(of_three({0, 1, 2}), "etcd-2", old_entry).action == Action::done);
 }
 
 TEST_CASE("remove moves leadership first, and never costs the quorum") {

@@ -13,22 +13,22 @@ namespace {
 using enum Action;
 
 TEST_CASE("a learner is promoted only while it runs, and before its URL is corrected") {
-  std::vector<Seat> seats{voter(0), learner(voter(1))};
-  seats[1].peer_urls = {"http://old:2380"};
+  std::vector<MemberEntry> members{voter(0), learner(voter(1))};
+  members[1].peer_urls = {"http://old:2380"};
   World world(1, 2);
-  check_step(decide_promotion(world.with_data().run({0}, seats, id(0))), wait, "does not run");
-  check_step(decide_promotion(world.run({1}, seats, id(0))), promote);
-  seats[1].learner = false;
-  check_step(decide_promotion(world.run({0, 1}, seats, 0)), wait, "no leader");
-  check_step(decide_promotion(world.run({0, 1}, seats, id(0))), update_url);
+  check_step(decide_promotion(world.with_data().run({0}, members, id(0))), wait, "does not run");
+  check_step(decide_promotion(world.run({1}, members, id(0))), promote);
+  members[1].learner = false;
+  check_step(decide_promotion(world.run({0, 1}, members, 0)), wait, "no leader");
+  check_step(decide_promotion(world.run({0, 1}, members, id(0))), update_url);
   check_step(decide_promotion(world.run({0, 1}, voters(2), 0)), done);
 }
 
 TEST_CASE("a learner that the quorum would need is promoted only once it follows the leader") {
-  const std::vector seats{voter(0), voter(1), voter(2), learner(voter(3))};
-  World world = World(3, 4).with_data().run({0, 1}, seats, id(0)).run({3}, seats, 0);
+  const std::vector members{voter(0), voter(1), voter(2), learner(voter(3))};
+  World world = World(3, 4).with_data().run({0, 1}, members, id(0)).run({3}, members, 0);
   check_step(decide_promotion(world), wait, "would need this member");
-  world.run({3}, seats, id(0)).peer(3).term = 2;
+  world.run({3}, members, id(0)).peer(3).term = 2;
   world.peer(0).term = 3;
   check_step(decide_promotion(world), wait, "would need this member");
   SECTION("it does") { world.peer(3).term = 3; }
@@ -36,7 +36,7 @@ TEST_CASE("a learner that the quorum would need is promoted only once it follows
     world.peer(3).client_url.clear();
     world.peer(3).error = "its client URL leads to another member";
   }
-  SECTION("it is not needed") { world.run({2}, seats, id(0)); }
+  SECTION("it is not needed") { world.run({2}, members, id(0)); }
   check_step(decide_promotion(world), promote);
 }
 
@@ -101,18 +101,18 @@ TEST_CASE("recover passes silence and unknown logs only on the operator's word")
 }
 
 TEST_CASE("a founder that was left alone before the first election recovers, but only on the operator's word") {
-  World world = survivor_of(3).blank({1, 2}).run({0}, founding_ticket(3).seats, 0);
+  World world = survivor_of(3).blank({1, 2}).run({0}, founding_ticket(3).members, 0);
   check_step(decide_recovery(world, false), refuse, "never served");
   check_step(decide_recovery(world, true), done, "never served");
   CHECK_FALSE(is_sole_survivor(world));
 }
 
 TEST_CASE("a survivor is not the sole one while its list may be stale") {
-  const std::vector seats{voter(0), voter(1), learner(voter(2))};
-  World world = survivor_of(3).blank({1}).run({0, 2}, seats, 0);
+  const std::vector members{voter(0), voter(1), learner(voter(2))};
+  World world = survivor_of(3).blank({1}).run({0, 2}, members, 0);
   CHECK(is_sole_survivor(world));
   SECTION("a silent learner may be a voter by now") { world.are({2}, Presence::silent); }
-  SECTION("a learner shows itself as a voter") { world.peer(2).seats[2].learner = false; }
+  SECTION("a learner shows itself as a voter") { world.peer(2).members[2].learner = false; }
   CHECK_FALSE(is_sole_survivor(world));
 }
 
@@ -120,7 +120,7 @@ TEST_CASE("no word gets recover past a leader, a longer log, a learner or a tomb
   World world = survivor_of(5).run({1}, voters(5), 0);
   SECTION("a leader") { world.run({1}, {voter(1)}, id(1), other_cluster); }
   SECTION("a longer log") { world.peer(1).index = 11; }
-  SECTION("a learner") { world.peer(0).seats[0].learner = true; }
+  SECTION("a learner") { world.peer(0).members[0].learner = true; }
   SECTION("a tombstone") { world.peer(1).removed_us = true; }
   check_step(decide_recovery(world, true), refuse);
 }
@@ -144,7 +144,7 @@ TEST_CASE("only a sole survivor recovers unasked") {
   SECTION("not beside a second survivor") { world.run({2}, voters(3), 0); }
   SECTION("not while the second of two is on its way") { world.run({0}, {voter(0), unstarted(1)}, 0); }
   SECTION("not as the only voter") { world.run({0}, voters(1), 0); }
-  SECTION("not as a founder whose fellows have yet to start") { world.run({0}, founding_ticket(3).seats, 0); }
+  SECTION("not as a founder whose fellows have yet to start") { world.run({0}, founding_ticket(3).members, 0); }
   SECTION("not beside a member that our list lacks") { world.run({4}, voters(5), 0); }
   CHECK_FALSE(may_recover_unasked(world.for_seconds(600)));
 }

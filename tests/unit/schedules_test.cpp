@@ -13,7 +13,7 @@ namespace {
 TEST_CASE("a pod that leaves with a copied volume does not take the original's seat along") {
   World world(3, 3);
   world.run({0, 1, 2}, voters(3), id(0)).with_data().disk.member_id = id(1);
-  world.disk.database = Database{.seats = voters(3), .applied = 10};
+  world.disk.database = Database{.members = voters(3), .applied = 10};
   check_step(decide_leaving(world), Action::done, "no seat");
 
   const Step step = decide_leaving(world.run({0, 1, 2}, voters(4), id(0)));

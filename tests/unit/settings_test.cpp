@@ -2,8 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "etcd/command_line.h"
-#include "etcd/volume.h"
+#include "host/command_line.h"
+#include "disk/volume.h"
 #include "os/errors.h"
 
 namespace entrypoint {

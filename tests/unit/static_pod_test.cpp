@@ -1,4 +1,4 @@
-#include "pod/static_pod.h"
+#include "kubernetes/static_pod.h"
 
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>

@@ -3,9 +3,9 @@
 #include <catch2/catch.hpp>
 #include <fstream>
 
-#include "etcd/log.h"
-#include "etcd/wal.h"
-#include "etcd/wal_record.h"
+#include "disk/log.h"
+#include "disk/wal.h"
+#include "disk/wal_record.h"
 #include "fuzz/database.h"
 #include "os/process.h"
 #include "os/text.h"
@@ -39,9 +39,9 @@ struct SampleVolume {
 
 TEST_CASE("a database tells its members, its cluster's version and how far it goes") {
   const Database database = read_database(sample_database).value();
-  REQUIRE(database.seats.size() == 1);
-  CHECK(database.seats[0].name == "a");
-  CHECK(database.seats[0].id == SampleVolume().disk.member_id);
+  REQUIRE(database.members.size() == 1);
+  CHECK(database.members[0].name == "a");
+  CHECK(database.members[0].id == SampleVolume().disk.member_id);
   CHECK(database.cluster_version == Version{3, 5, 0});
   CHECK(database.applied == 5);
   CHECK(database.has_keys);

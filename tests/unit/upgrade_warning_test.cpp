@@ -8,7 +8,7 @@ namespace {
 std::string warning(Version own, Version peers, bool learner = true) {
   const Peer peer{.source = Source::endpoint, .presence = Presence::etcd, .cluster_id = 1, .version = peers};
   return upgrade_warning({.version = own, .peers = {peer}},
-                         {.action = Action::start_joiner, .member = 7, .seats = {{.id = 7, .learner = learner}}});
+                         {.action = Action::start_joiner, .member = 7, .members = {{.id = 7, .learner = learner}}});
 }
 
 TEST_CASE("a learner is warned where any member runs 3.5.1 to 3.5.19") {

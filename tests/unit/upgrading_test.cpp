@@ -22,7 +22,7 @@ World& beside(World& world, Version release, Version agreed) {
 World stepping(Version from, Version to) {
   World world = World(2, 3).with_data();
   world.version = to;
-  world.disk.database = Database{.seats = voters(3), .cluster_version = from.line(), .applied = 10};
+  world.disk.database = Database{.members = voters(3), .cluster_version = from.line(), .applied = 10};
   world.disk.last_start = LastStart{id(2), pod(2).name, pod(2).peer_url, from};
   return world;
 }

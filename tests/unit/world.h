@@ -1,5 +1,5 @@
-// Builds the facts of one look, so that a test reads as the situation that it is about.
-// Pod N of the Service has the seat with ID 100 + N.
+// Builds the facts of one survey, so that a test reads as the situation that it is about.
+// Pod N of the Service has the member entry with ID 100 + N.
 #pragma once
 
 #include <algorithm>
@@ -23,18 +23,18 @@ inline Member pod(std::size_t ordinal) {
   return {name, "http://" + name + ":2380", "http://" + name + ":2379", ordinal};
 }
 
-inline Seat voter(std::size_t n) { return {id(n), pod(n).name, {pod(n).peer_url}, {pod(n).client_url}}; }
-inline Seat unstarted(std::size_t n) { return {.id = id(n), .peer_urls = {pod(n).peer_url}}; }
+inline MemberEntry voter(std::size_t n) { return {id(n), pod(n).name, {pod(n).peer_url}, {pod(n).client_url}}; }
+inline MemberEntry unstarted(std::size_t n) { return {.id = id(n), .peer_urls = {pod(n).peer_url}}; }
 
-inline Seat learner(Seat seat) {
-  seat.learner = true;
-  return seat;
+inline MemberEntry learner(MemberEntry entry) {
+  entry.learner = true;
+  return entry;
 }
 
-inline std::vector<Seat> voters(std::size_t count) {
-  std::vector<Seat> seats;
-  while (seats.size() < count) seats.push_back(voter(seats.size()));
-  return seats;
+inline std::vector<MemberEntry> voters(std::size_t count) {
+  std::vector<MemberEntry> members;
+  while (members.size() < count) members.push_back(voter(members.size()));
+  return members;
 }
 
 inline std::string nonce(std::size_t ordinal) { return "nonce-" + std::to_string(ordinal); }
@@ -43,7 +43,7 @@ inline std::string nonce(std::size_t ordinal) { return "nonce-" + std::to_string
 inline Ticket founding_ticket(std::size_t size) {
   Ticket ticket{.cluster_id = our_cluster, .token = "cluster-1"};
   for (std::size_t n = 0; n < size; ++n) {
-    ticket.seats.push_back({id(n), pod(n).name, {pod(n).peer_url}});
+    ticket.members.push_back({id(n), pod(n).name, {pod(n).peer_url}});
     if (n > 0) ticket.nonces.push_back(nonce(n));
   }
   return ticket;
@@ -75,7 +75,7 @@ struct World : Facts {
   }
 
   World& with_join_ticket() {
-    disk.ticket = Ticket{.cluster_id = our_cluster, .seats = {unstarted(self.ordinal)}};
+    disk.ticket = Ticket{.cluster_id = our_cluster, .members = {unstarted(self.ordinal)}};
     return *this;
   }
 
@@ -98,12 +98,12 @@ struct World : Facts {
   }
 
   // These pods run etcd and show this list. A `leader` of 0 is none.
-  World& run(Pods pods, const std::vector<Seat>& seats, Id leader, Id cluster = our_cluster, Version release = v35) {
+  World& run(Pods pods, const std::vector<MemberEntry>& members, Id leader, Id cluster = our_cluster, Version release = v35) {
     are(pods, Presence::etcd);
     for (const std::size_t n : pods) {
       Peer& running = peer(n);
       running.cluster_id = cluster;
-      running.seats = seats;
+      running.members = members;
       running.version = release;
       running.cluster_version = {3, 0, 0};  // the first that a cluster decides on
       running.member_id = id(n);
@@ -115,7 +115,7 @@ struct World : Facts {
     return *this;
   }
 
-  // As if every look for this long had found the same.
+  // As if every survey for this long had found the same.
   World& for_seconds(int seconds) {
     Stopwatches stopwatches;
     stopwatches.measure(*this, {});

@@ -6,7 +6,7 @@ import json
 from collections import namedtuple
 
 Reply = namedtuple("Reply", "status headers body")
-Seat = namedtuple("Seat", "id name peer_urls client_urls learner")
+Entry = namedtuple("Entry", "id name peer_urls client_urls learner")
 _PREFIXES = {"3.1": "/v3alpha", "3.2": "/v3alpha", "3.3": "/v3beta"}
 
 
@@ -78,10 +78,10 @@ class Client:
     def status(self):
         return self.call("maintenance/status")
 
-    def seats(self):
+    def entries(self):
         """The member list, as this member has it."""
         return [
-            Seat(int(m["ID"]), m.get("name", ""), m["peerURLs"], m.get("clientURLs", []), m.get("isLearner", False))
+            Entry(int(m["ID"]), m.get("name", ""), m["peerURLs"], m.get("clientURLs", []), m.get("isLearner", False))
             for m in self.call("cluster/member/list")["members"]
         ]
 

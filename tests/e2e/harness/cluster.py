@@ -159,29 +159,29 @@ class Cluster:
         client.call("auth/enable", timeout=30)
         self.login = ("root", PASSWORD)
 
-    def remove_seat(self, member_id, through):
+    def remove_member(self, member_id, through):
         """Remove a member by etcd's own API, asking until etcd agrees."""
 
         def gone():
             with contextlib.suppress(EtcdError):
                 through.client.remove(member_id)
-            return member_id not in [seat.id for seat in through.client.seats()]
+            return member_id not in [entry.id for entry in through.client.entries()]
 
         self.wait(gone, f"the removal of {member_id:x}", interval=0.2)
 
-    def add_seat(self, member, through, learner=False):
+    def add_member(self, member, through, learner=False):
         """Add a member by etcd's own API, asking until etcd agrees. Returns its ID."""
 
         def listed():
             with contextlib.suppress(EtcdError):
                 through.client.add(member.peer_url, learner)
-            return next((seat.id for seat in through.client.seats() if member.peer_url in seat.peer_urls), None)
+            return next((entry.id for entry in through.client.entries() if member.peer_url in entry.peer_urls), None)
 
-        return self.wait(listed, f"a seat for {member}", interval=0.2)
+        return self.wait(listed, f"a member entry for {member}", interval=0.2)
 
     def wait_listed(self, member, members):
         def listed():
-            return all(any(member.peer_url in seat.peer_urls for seat in other.client.seats()) for other in members)
+            return all(any(member.peer_url in entry.peer_urls for entry in other.client.entries()) for other in members)
 
         self.wait(listed, f"{members} to list {member}")
 
@@ -230,7 +230,7 @@ class Cluster:
     def ids(self, through=None):
         """The member IDs that one member lists."""
         through = through or self.running()[0]
-        return self.wait(lambda: {seat.id for seat in through.client.seats()}, f"the member list of {through}")
+        return self.wait(lambda: {entry.id for entry in through.client.entries()}, f"the member list of {through}")
 
     def leader(self, members=None):
         def find():
@@ -258,9 +258,9 @@ class Cluster:
             headers = [member.client.status()["header"] for member in members]
             expected = {(int(h["member_id"]), member.name) for h, member in zip(headers, members, strict=True)}
             for member in members:
-                seats = member.client.seats()
-                assert {(seat.id, seat.name) for seat in seats} == expected, f"{member} lists {seats}"
-                assert all(seat.client_urls and not seat.learner for seat in seats), f"{member} lists {seats}"
+                entries = member.client.entries()
+                assert {(entry.id, entry.name) for entry in entries} == expected, f"{member} lists {entries}"
+                assert all(entry.client_urls and not entry.learner for entry in entries), f"{member} lists {entries}"
                 member.client.get("quorum")
             ids = {int(header["cluster_id"]) for header in headers}
             assert len(ids) == 1, f"several clusters: {ids}"

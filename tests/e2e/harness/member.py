@@ -133,7 +133,7 @@ class Member:
 
     def join_bare(self, members, learner=False):
         """Join these running members as plain etcd, with no entrypoint."""
-        self.cluster.add_seat(self, members[0], learner)
+        self.cluster.add_member(self, members[0], learner)
         self.cluster.wait_listed(self, members)
         self.start(command=self.bare_command([*members, self], "existing"))
         return self.member_id()

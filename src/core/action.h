@@ -1,0 +1,89 @@
+// Everything that a decision can ask for. Each action may be repeated, and a crash in the middle of one does no harm.
+#pragma once
+
+#include <variant>
+
+#include "core/model.h"
+
+namespace entrypoint {
+
+// Verdicts.
+struct Wait {
+  enum After { decision, failed_call, taken_turn, error } after = decision;  // the loop's patience depends on it
+};
+struct Done {};
+struct Refuse {};  // waiting would not help
+
+// On this volume.
+struct SetAside {};  // rename the data out of etcd's way
+struct SubmitRequest {
+  Request request = Request::none;
+  std::vector<std::string> survivors;  // see Disk
+  bool gives_up_data = false;
+};
+struct DropRequest {};
+struct OfferTicket : Ticket {};  // make a founding ticket of these members and nonces, with a fresh token
+struct AdoptTicket : Ticket {};
+struct SpendTicket {
+  bool is_founder = false;  // then nothing is left for `promote`
+};
+struct NoteSnapshot {};  // declare in the WAL that the database is a raft snapshot
+
+// A new cluster of this one member is first staged beside what the volume holds, and then installed.
+struct Recover {
+  Id predecessor = 0;  // unless zero, the new cluster's ID must pass is_successor()
+};
+struct GiveUpRecovery {};
+struct ListSnapshots {};
+struct Restore {
+  StoredFile file;
+  std::string location;
+};
+struct InstallStaged {};
+
+// Calls to etcd.
+struct AddMember {  // for us, and store the ticket
+  bool as_learner = false;
+  std::uint64_t room = 0;  // the bytes that must be free on the volume first
+  Contact contact;
+};
+struct CallAbout {
+  Id member = 0;
+  Contact contact;
+};
+struct RemoveMember : CallAbout {};
+struct PromoteLearner : CallAbout {};
+struct UpdatePeerUrl : CallAbout {};  // to ours
+struct MoveLeader : CallAbout {};
+struct CallTo {
+  Contact contact;
+};
+struct PadLog : CallTo {};    // with entries that change nothing
+struct TakeTurn : CallTo {};  // see removing.h
+struct EnableAuth : CallTo {};
+
+// Become etcd.
+struct Restart {
+  bool needs_promote = false;  // every other start does
+};
+struct Found : Ticket {};         // as the first of the ticket's founders
+struct StartFounder : Ticket {};  // after the first
+struct StartJoiner {
+  Id member = 0;
+  MemberEntries members;
+};
+
+using Action = std::variant<Wait, Done, Refuse, SetAside, SubmitRequest, DropRequest, OfferTicket, AdoptTicket,
+                            SpendTicket, NoteSnapshot, Recover, GiveUpRecovery, ListSnapshots, Restore, InstallStaged,
+                            AddMember, RemoveMember, PromoteLearner, UpdatePeerUrl, MoveLeader, PadLog, TakeTurn,
+                            EnableAuth, Restart, Found, StartFounder, StartJoiner>;
+
+// For std::visit(), with one lambda for each kind of action.
+template <typename... Lambdas>
+struct Cases : Lambdas... {
+  using Lambdas::operator()...;
+};
+template <typename... Lambdas>
+Cases(Lambdas...) -> Cases<Lambdas...>;
+
+}  // namespace entrypoint

@@ -1,0 +1,98 @@
+// Every duration and limit of the product, each with its reason.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace entrypoint {
+
+using namespace std::chrono_literals;
+using Duration = std::chrono::milliseconds;
+constexpr Duration forever = Duration::max();
+
+// How long a condition must last before a rule acts on it.
+constexpr Duration default_founding_wait = 35s;  // outlasts cluster DNS's cache of 30 s, which could hide a member
+constexpr Duration time_for_dns = 40s;           // likewise, before a new voter goes on without its own name
+constexpr Duration time_to_start = 5s;           // from an add until that etcd has read the member list
+constexpr Duration time_to_take_a_turn = 15s;    // for the joiner ahead of us, which may be stuck
+constexpr Duration abandoned_after = 60s;        // a member that never came; outlasts a pod's restart
+constexpr Duration time_to_elect = 12s;          // a split vote, or one election under five times etcd's time-outs
+constexpr Duration time_for_a_claim = 5s;        // a silent peer may be between its beacon and its etcd
+constexpr Duration time_to_be_sure = 10s;        // of being the sole survivor; no new voter stays blank this long
+constexpr Duration rejoin_lapses_after = 15s;    // outlasts an election
+constexpr Duration recover_lapses_after = 60s;   // outlasts the restart of another survivor's container
+constexpr Duration time_to_learn_the_size = 3s;  // `leave` has only the pod's grace period
+constexpr Duration settings_lag = 3min;          // the kubelet takes up to two minutes to update a ConfigMap
+
+// Surveys and calls.
+constexpr Duration survey_deadline = 2s;       // for peers that do not answer
+constexpr Duration restart_deadline = 900ms;   // likewise, for a member with data, whose start matters more
+constexpr Duration survey_grace = 50ms;        // for the last answers, once enough are in
+constexpr Duration readiness_grace = 500ms;    // likewise, but long enough for a second cluster to be heard
+constexpr Duration survey_lifetime = 100ms;    // joiners take turns by what they saw a moment ago
+constexpr Duration time_to_peek = 1min;        // so that a DNS which mishandles the peek delays us no longer
+constexpr Duration own_work_allowance = 10s;   // short of CPU, our own TLS handshakes must not use up a deadline
+constexpr Duration call_deadline = 5s;         // raft silently drops a membership change while another is under way
+constexpr Duration padding_deadline = 60s;     // for `entries_in_a_padding` commits on a slow disk
+constexpr Duration size_deadline = 2s;         // for the Kubernetes API
+constexpr Duration length_of_a_turn = 10s;     // outlasts a survey and the stop of an etcd
+constexpr Duration raft_reply_delay = 3s;      // the beacon slows etcd's redialling, which gives up after 5 s
+constexpr Duration beacon_connection = 4s;     // the beacon then drops a connection, whatever its state
+constexpr Duration beacon_tick = 500ms;        // how often it checks those two
+constexpr int late_surveys_in_a_row = 4;       // after so many, one gets that many times the deadline
+constexpr std::size_t peer_limit = 512;        // member lists may name further lists without end
+constexpr std::size_t list_limit = 255;        // entries in one list, since each is a peer to ask
+constexpr std::size_t connection_limit = 256;  // at the beacon, which then drops the oldest
+constexpr std::size_t reply_limit = 4 << 20;   // far above any member list
+
+// The loop's pauses and patience.
+constexpr Duration shortest_pause = 10ms;           // a healthy start waits for little more than a round trip
+constexpr Duration longest_pause = 1s;              // a change is noticed within this time
+constexpr Duration longest_costly_pause = 10s;      // unless surveys would take over a 300th of a core
+constexpr Duration quiet_wait = 500ms;              // the waits of a healthy start are not logged
+constexpr Duration between_waiting_lines = 5min;    // of one and the same reason
+constexpr Duration between_alarms = 1min;           // of a refusal that `reconcile` keeps meeting
+constexpr Duration operator_waits = 3s;             // for an election; the operator is watching
+constexpr Duration operator_retries = 20s;          // etcd refuses changes for 5 s after a voter has started
+constexpr Duration operator_queues = 25s;           // for two turns of other commands
+constexpr Duration default_timeout = 25s;           // of `leave` and `snapshot`; Kubernetes' grace period is 30 s
+constexpr Duration default_once_timeout = 15s;      // of `reconcile --once`; outlasts etcd's 5 s of refusals
+constexpr Duration longest_timeout = 24h;           // that a flag may ask for
+constexpr Duration reconcile_rest = 8s;             // while there is nothing to do
+constexpr Duration between_full_surveys = 60s;      // in between, `reconcile` takes a cheap one
+constexpr Duration size_lifetime = 1s;              // spares the Kubernetes API
+constexpr Duration longest_size_pause = 30s;        // while that API fails
+constexpr Duration store_pause = 2s;                // between two attempts at a snapshot store
+constexpr Duration longest_restore_pause = 5min;    // since each attempt may download gigabytes
+constexpr Duration between_progress_lines = 100ms;  // on a terminal
+
+// Recovery, upgrades and other processes.
+constexpr int recovery_attempts = 3;                      // what has failed so often will fail again
+constexpr Duration replay_deadline = 15min;               // for etcd to apply the longest log
+constexpr Duration time_to_report = 1s;                   // for a command, before the etcd in its container is stopped
+constexpr Duration time_to_stop = 10s;                    // from SIGTERM to SIGKILL
+constexpr Duration process_poll = 20ms;                   // while we wait for another process
+constexpr std::size_t entries_in_a_padding = 1000;        // a few such steps reach etcd's first compaction
+constexpr std::size_t padding_at_once = 100;              // calls in flight, so that they share their fsyncs
+constexpr std::uint64_t revision_bump = 1'000'000'000;    // more than a cluster has written since its last snapshot
+constexpr std::uint64_t worth_defragmenting = 100 << 20;  // a smaller database is not worth a note
+
+// Snapshot stores.
+constexpr Duration connect_deadline = 10s;       // a stream has no deadline for the whole
+constexpr Duration stall_deadline = 30s;         // so it ends after this long without a byte
+constexpr int s3_attempts = 4;                   // of one request, after a fault that may pass
+constexpr Duration s3_pause = 100ms;             // times the cube of the attempt
+constexpr Duration s3_completion = 10min;        // S3 may take minutes to join the parts, and is silent meanwhile
+constexpr Duration upload_abandoned_after = 6h;  // no live upload is this old
+constexpr std::size_t s3_part_size = 6 << 20;    // two are in memory; S3 takes 10,000, which makes 58 GiB
+
+// Input.
+constexpr std::size_t member_limit = 99;              // in the settings; etcd's makers advise 7
+constexpr std::size_t settings_size_limit = 1 << 20;  // a ConfigMap's own
+constexpr int settings_depth_limit = 64;              // copying deeper JSON could overflow the stack
+constexpr Duration longest_founding_wait = 1h;        // a longer one is a mistake of the unit
+constexpr std::size_t small_file_limit = 1 << 20;     // our own files, and the output of etcd's tools
+constexpr std::size_t secret_limit = 4 << 20;         // AWS's files can list thousands of profiles
+constexpr std::size_t large_file_limit = 256 << 20;   // a WAL record, a raft snapshot with v2 keys, or etcd's log
+
+}  // namespace entrypoint

@@ -1,0 +1,46 @@
+#include "disk/database.h"
+
+#include <fmt/format.h>
+
+#include "disk/bolt.h"
+#include "etcd/replies.h"
+
+namespace entrypoint {
+namespace {
+
+constexpr std::size_t entry_limit = 1024;
+constexpr std::uint64_t size_when_new = 16 << 10;  // bbolt's first write, which has no bucket yet
+
+std::uint64_t from_big_endian(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (const char byte : bytes) number = number << 8U | static_cast<unsigned char>(byte);
+  return number;
+}
+
+}  // namespace
+
+std::optional<Database> read_database(const Path& file) try {
+  if (!std::filesystem::exists(file)) return std::nullopt;
+  const BoltFile bolt(file);
+  // Each member is stored as the peer port lists it.
+  std::vector<std::string> stored;
+  for (const auto& [id, member] : bolt.read_bucket("members", entry_limit)) stored.push_back(member);
+  const auto members = parse_peer_list(fmt::format("[{}]", fmt::join(stored, ",")));
+  if (!members) return std::nullopt;
+  return Database{
+      .members = *members,
+      .cluster_version = parse_version(bolt.read_bucket("cluster", entry_limit)["clusterVersion"]).value_or(Version{}),
+      .applied = from_big_endian(bolt.read_bucket("meta", entry_limit)["consistent_index"]),
+      .has_keys = !bolt.read_bucket("key", 1).empty()};
+} catch (const std::runtime_error&) {
+  return std::nullopt;
+}
+
+bool holds_data(const Path& file) {
+  const auto database = read_database(file);
+  if (database) return database->applied > 0 || database->has_keys;
+  std::error_code missing;
+  return std::filesystem::file_size(file, missing) > size_when_new && !missing;
+}
+
+}  // namespace entrypoint

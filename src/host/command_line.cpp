@@ -1,0 +1,208 @@
+#include "host/command_line.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/flags.h"
+#include "net/address.h"
+#include "os/errors.h"
+#include "os/text.h"
+
+namespace entrypoint {
+namespace {
+
+constexpr std::string_view why_refused = "refused, since etcd-entrypoint must decide this itself; remove it";
+
+// As Go reads them: one dash or two, and the value after `=` or in the next argument.
+void note_flags(const std::vector<std::string>& arguments, std::map<std::string, std::string>& flags) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& argument = arguments[i];
+    if (!argument.starts_with('-')) continue;
+    const std::size_t start = argument.starts_with("--") ? 2 : 1;
+    const std::size_t equals = argument.find('=');
+    const std::string flag = argument.substr(start, equals - start);
+    if (is_ours_to_decide(flag)) throw BadInput(fmt::format("the argument --{}: {}", flag, why_refused));
+    const bool inline_value = equals != std::string::npos;
+    flags[flag] = inline_value ? argument.substr(equals + 1) : i + 1 < arguments.size() ? arguments[i + 1] : "";
+  }
+}
+
+// "ETCD_DATA_DIR" gives "etcd-data-dir".
+std::string dashed(std::string_view variable) {
+  std::string name = lower_case(std::string(variable));
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+// Empty unless the variable is one of etcd's.
+std::string flag_of(std::string_view variable) {
+  constexpr std::string_view prefix = "ETCD_";
+  return variable.starts_with(prefix) ? dashed(variable.substr(prefix.size())) : "";
+}
+
+std::string value_in(const std::vector<std::string>& environment, const std::string& name) {
+  const auto found =
+      std::ranges::find_if(environment, [&](const auto& entry) { return entry.starts_with(name + "="); });
+  return found == environment.end() ? "" : found->substr(name.size() + 1);
+}
+
+std::string choose_listen_address(const Settings& settings, const Identity& self,
+                                  const std::vector<std::string>& addresses) {
+  const std::string& chosen = settings.listen_address;
+  if (!chosen.empty()) return chosen == "0.0.0.0" || chosen == "::" ? "" : chosen;
+  if (self.host == "localhost") return "127.0.0.1";
+  return is_loopback(self.host) || std::ranges::find(addresses, self.host) != addresses.end() ? self.host : "";
+}
+
+// `name=url,…`
+std::string initial_cluster(const MemberEntries& members) {
+  std::vector<std::string> entries;
+  for (const MemberEntry& entry : members) {
+    for (const std::string& url : entry.peer_urls) entries.push_back(entry.name + "=" + url);
+  }
+  return fmt::to_string(fmt::join(entries, ","));
+}
+
+}  // namespace
+
+CommandLine::CommandLine(const Settings& settings, const Identity& self, const Surroundings& surroundings)
+    : self_(self.member), listen_address_(choose_listen_address(settings, self, surroundings.addresses)) {
+  for (const auto& [flag, value] : settings.additional_arguments) {
+    if (is_ours_to_decide(flag)) settings.reject("etcd.additional_arguments." + flag, why_refused);
+    user_arguments_.push_back(fmt::format("--{}={}", flag, value));
+  }
+  user_arguments_.insert(user_arguments_.end(), surroundings.arguments.begin(), surroundings.arguments.end());
+  note_flags(user_arguments_, user_flags_);
+
+  const auto given = [&](const std::string& flag, const std::string& otherwise) {
+    return user_flags_.contains(flag) ? user_flags_[flag] : otherwise;
+  };
+  const std::string inherited = value_in(surroundings.environment, "ETCD_DATA_DIR");
+  data_dir_ = given("data-dir", settings.data_dir.empty() ? inherited : settings.data_dir);
+  if (data_dir_.empty()) data_dir_ = self_.name + ".etcd";
+  wal_dir_ = given("wal-dir", value_in(surroundings.environment, "ETCD_WAL_DIR"));
+
+  // etcd checks this only once it starts for good, when a joiner has its member entry already.
+  const auto milliseconds = [&](const std::string& flag, const char* variable, long otherwise) {
+    const std::string text = given(flag, value_in(surroundings.environment, variable));
+    return text.empty() ? otherwise : std::strtol(text.c_str(), nullptr, 0);
+  };
+  const long election = milliseconds("election-timeout", "ETCD_ELECTION_TIMEOUT", 1000);
+  const long heartbeat = milliseconds("heartbeat-interval", "ETCD_HEARTBEAT_INTERVAL", 100);
+  if (heartbeat < 1 || election / 5 < heartbeat || election > 50000) {
+    settings.reject(
+        "etcd.additional_arguments",
+        fmt::format("expected an election-timeout of at least 5 times the heartbeat-interval and at most 50000, "
+                    "not {} with {}",
+                    election, heartbeat));
+  }
+
+  add("name", self_.name);
+  if (data_dir_ != inherited) add("data-dir", data_dir_);
+  add_urls(settings, self, surroundings.addresses);
+  if (settings.tls.enabled) add_tls(settings.tls);
+  filter_environment(surroundings.environment);
+  if (!self_.name.empty()) check_that_we_get_in(settings, self);  // a visitor starts no etcd
+}
+
+void CommandLine::check_that_we_get_in(const Settings& settings, const Identity& self) const {
+  const auto problem_with = [&](const std::string& flag, const std::string& value) {
+    return why_it_shuts_us_out(flag, value, settings, self, user_flags_.contains("advertise-client-urls"));
+  };
+  for (const auto& [flag, value] : user_flags_) {
+    const std::string problem = problem_with(flag, value);
+    if (!problem.empty()) throw BadInput(fmt::format("etcd's argument --{} is refused: {}", flag, problem));
+  }
+  for (const std::string& entry : environment_) {
+    const std::string variable = entry.substr(0, entry.find('='));
+    const std::string value = value_in(environment_, variable);
+    const std::string problem = value.empty() ? "" : problem_with(flag_of(variable), value);
+    if (!problem.empty()) throw BadInput(fmt::format("the variable {} is refused: {}", variable, problem));
+  }
+}
+
+void CommandLine::add(const std::string& flag, const std::string& value) {
+  if (!user_flags_.contains(flag)) own_flags_[flag] = value;
+}
+
+void CommandLine::add_urls(const Settings& settings, const Identity& self, const std::vector<std::string>& addresses) {
+  const bool tls = settings.tls.enabled;
+  const std::string address = listen_address_.empty() ? "0.0.0.0" : listen_address_;  // in Go, IPv6 too
+  std::vector<std::string> client_urls{make_url(tls, address, self.client_port)};
+  // Members that share loopback would all want the plain port.
+  // A host that has no address yet keeps the wildcard instead, or no client would ever reach it.
+  const bool has_address = !listen_address_.empty() || !std::ranges::all_of(addresses, is_loopback);
+  if (tls && !settings.tls.client_cert_auth && !is_loopback(address) && has_address) {
+    if (listen_address_.empty()) {  // the wildcard would take 127.0.0.1 too
+      client_urls.clear();
+      for (const std::string& own : addresses) {
+        if (!is_loopback(own)) client_urls.push_back(make_url(true, own, self.client_port));
+      }
+    }
+    client_urls.push_back(make_url(false, "127.0.0.1", self.client_port));
+  }
+  add("listen-client-urls", fmt::to_string(fmt::join(client_urls, ",")));
+  add("listen-peer-urls", make_url(tls, address, self.server_port));
+  add("advertise-client-urls", self_.client_url);
+  add("initial-advertise-peer-urls", self_.peer_url);
+  if (settings.metrics_port != 0) add("listen-metrics-urls", make_url(false, address, settings.metrics_port));
+}
+
+void CommandLine::add_tls(const TlsSettings& tls) {
+  add("cert-file", tls.cert);
+  add("key-file", tls.key);
+  if (tls.client_cert_auth) {  // a trusted CA alone makes etcd demand certificates
+    add("client-cert-auth", "true");
+    add("trusted-ca-file", tls.ca);
+  }
+  if (tls.peer_cert.empty()) return add("peer-auto-tls", "true");
+  add("peer-cert-file", tls.peer_cert);
+  add("peer-key-file", tls.peer_key);
+  add("peer-trusted-ca-file", tls.peer_ca);
+  add("peer-client-cert-auth", "true");
+}
+
+void CommandLine::filter_environment(const std::vector<std::string>& environment) {
+  for (const std::string& entry : environment) {
+    const std::string variable = entry.substr(0, entry.find('='));
+    const std::string name = dashed(variable);
+    if (name == "http-proxy" || name == "https-proxy" || name == "all-proxy") continue;
+    const std::string flag = flag_of(variable);
+    // Images set ETCD_VERSION for their own use, and etcd 3.3 and 3.4 take it for --version.
+    if (!flag.empty() &&
+        (is_ours_to_decide(flag) || flag == "version" || own_flags_.contains(flag) || user_flags_.contains(flag))) {
+      warnings_.push_back(fmt::format("{} is dropped from etcd's environment: it clashes with --{}", variable, flag));
+    } else {
+      environment_.push_back(entry);
+    }
+  }
+}
+
+Program CommandLine::program(const std::string& binary, const Action& action) const {
+  auto flags = own_flags_;
+  const auto found = [&](const Ticket& ticket) {
+    flags["initial-cluster"] = initial_cluster(ticket.members);
+    flags["initial-cluster-token"] = ticket.token;
+    flags["initial-cluster-state"] = "new";
+  };
+  // Only our own name matters to a joiner. With data all this is ignored, unless the WAL has just vanished.
+  const auto join = [&](const StartJoiner& start) {
+    MemberEntries members{{.name = self_.name, .peer_urls = {self_.peer_url}}};
+    for (const MemberEntry& entry : start.members) {
+      if (entry.id != start.member) members.push_back({.name = hex(entry.id), .peer_urls = entry.peer_urls});
+    }
+    flags["initial-cluster"] = initial_cluster(members);
+    flags["initial-cluster-state"] = "existing";
+  };
+  if (const auto* first = std::get_if<Found>(&action)) found(*first);
+  if (const auto* later = std::get_if<StartFounder>(&action)) found(*later);
+  if (const auto* joiner = std::get_if<StartJoiner>(&action)) join(*joiner);
+  if (std::holds_alternative<Restart>(action)) join({});
+  Program program{.arguments = {binary}, .environment = environment_};
+  for (const auto& [flag, value] : flags) program.arguments.push_back(fmt::format("--{}={}", flag, value));
+  program.arguments.insert(program.arguments.end(), user_arguments_.begin(), user_arguments_.end());
+  return program;
+}
+
+}  // namespace entrypoint

@@ -1,0 +1,35 @@
+// The etcd that `run` will become. Running it to ask takes longer than all else in a restart, so a restart with the
+// binary that ran last takes its version from the volume.
+#pragma once
+
+#include "host/pod.h"
+
+namespace entrypoint {
+
+class EtcdBinary {
+ public:
+  // Unless the disk knows this binary, starts to ask it in the background. Throws BadInput if there is none.
+  EtcdBinary(const Pod& pod, const Disk& disk);
+
+  const Path& path() const { return path_; }
+
+  // Unknown if etcd does not tell. Throws BadInput if it had to be asked, and cannot run or refuses its arguments.
+  Version version();
+  // Makes sure of that in any case, as is due before a member or a byte changes.
+  void check_arguments();
+
+  // What to note on the volume when it starts as this member.
+  LastStart start_as(Id member);
+
+ private:
+  void ask();
+
+  const Pod& pod_;
+  Path path_;
+  std::string fingerprint_;
+  std::optional<Capture> answer_;
+  bool asked_ = false;
+  Version version_;
+};
+
+}  // namespace entrypoint

@@ -1,0 +1,31 @@
+// What each command does, in any world. Those that return a Step end in Done, or else in Refuse with the reason.
+// All throw BadInput.
+#pragma once
+
+#include "world/world.h"
+
+namespace entrypoint::jobs {
+
+// run.cpp: restarts, joins or founds, and becomes etcd, so it never returns. A dry run tells its next step.
+Step run(World world, Setup setup);
+std::pair<Facts, Step> dry_run(World world, Setup setup);
+
+// member.cpp: makes this member a voter, for as long as its etcd runs.
+Step promote(World world, Setup setup);
+Step leave(World world, Setup setup, Duration timeout);
+Step find_snapshot_sources(World world, Setup setup, Duration timeout, std::vector<Contact>& sources);
+
+// orders.cpp: what an operator asks for.
+Step remove(World world, Setup setup, const std::string& name);
+Step rejoin(World world, Setup setup);
+Step recover(World world, Setup setup, bool empty, bool operators_word);
+
+// reconcile.cpp: until nothing is left to do, or without end if the time-out is `forever`.
+Step reconcile(World world, Setup setup, Duration timeout);
+
+// probes.cpp: one survey, and no action. The first is a Wait where the member is not ready.
+Step check_readiness(World world, Setup setup);
+Step check_prune(World world, Setup setup);
+Health check_health(World world, Setup setup);
+
+}  // namespace entrypoint::jobs

@@ -1,0 +1,132 @@
+#include "jobs/loop.h"
+
+#include "core/explain.h"
+#include "core/joining.h"
+
+namespace entrypoint {
+namespace {
+
+// The pause between two rounds, and the line that explains it. One lasts for as long as no step succeeds.
+class Waiter {
+ public:
+  explicit Waiter(Clock& clock)
+      : clock_(&clock), quiet_since_(clock.now()), woken_(clock.now()), cpu_(clock.cpu_time()) {}
+
+  // Whether to log the reason: when it is new, and now and then after that.
+  bool is_news(const Reason& reason) {
+    if (clock_->now() - quiet_since_ < (reason == logged_ ? between_waiting_lines : quiet_wait)) return false;
+    logged_ = reason;
+    quiet_since_ = clock_->now();
+    return true;
+  }
+
+  // For a sixteenth of the time that this reason has stood, so that a short wait ends promptly and a long one is cheap.
+  void pause(const Reason& reason, Duration at_least) {
+    const Duration now = clock_->now();
+    if (reason != std::exchange(reason_, reason)) reason_since_ = now;
+    const auto cost = clock_->cpu_time() - cpu_;
+    const Duration longest = std::clamp(std::chrono::ceil<Duration>(300 * cost), longest_pause, longest_costly_pause);
+    // A starting etcd holds our questions until it is ready, and by then the others' answers are old: ask again at
+    // once.
+    const Duration idle = std::max(now - woken_ - std::chrono::floor<Duration>(cost), 0ms);
+    clock_->sleep(std::max(at_least, std::clamp((now - reason_since_) / 16, shortest_pause - idle, longest)));
+    woken_ = clock_->now();
+    cpu_ = clock_->cpu_time();
+  }
+
+ private:
+  Clock* clock_;
+  Reason reason_, logged_;
+  Duration reason_since_{}, quiet_since_, woken_;
+  std::chrono::microseconds cpu_;
+};
+
+// How long an operator's command goes on. A decision's wait counts from the last attempt at a call.
+bool is_out_of_patience(Wait::After after, Duration since_progress, Duration since_attempt) {
+  if (after == Wait::decision) return since_attempt >= operator_waits;
+  return after == Wait::error || since_progress >= (after == Wait::taken_turn ? operator_queues : operator_retries);
+}
+
+}  // namespace
+
+// Returns a verdict, or nothing after a step that has succeeded. A full disk or a busy port is a wait like any other.
+std::optional<Step> Job::take_a_round() try {
+  observe();
+  for (std::optional<Step> step = decide(); step; step = act(*step)) {
+    world_.host.witness(facts_, *step);
+    if (step->is<Wait, Done, Refuse>()) return step;
+  }
+  return std::nullopt;
+} catch (const BadInput&) {
+  throw;
+} catch (const std::runtime_error& error) {
+  return Step{Wait{Wait::error}, why::quoted(error.what())};
+}
+
+Step Job::loop() {
+  Clock& clock = world_.clock;
+  const Duration start = clock.now();
+  Duration last_progress = start, last_attempt = start, next_alarm = start;
+  for (Waiter waiter(clock);;) {
+    const std::optional<Step> verdict = take_a_round();
+    const Duration now = clock.now();
+    if (verdict && !verdict->is<Wait>() && !pace_.repeats) return *verdict;
+    if (verdict && verdict->is<Refuse>() && now >= next_alarm) {
+      world_.host.log(Level::error, verdict->reason);
+      next_alarm = now + between_alarms;
+    }
+    if (!verdict || !verdict->is<Wait>()) {
+      if (verdict || pace_.least_pause > 0ms) clock.sleep(verdict ? reconcile_rest : pace_.least_pause);
+      last_progress = last_attempt = now;
+      waiter = Waiter(clock);
+      continue;
+    }
+    const Wait::After after = std::get<Wait>(verdict->action).after;
+    if (after != Wait::decision) last_attempt = now;
+    if (pace_.is_watched && is_out_of_patience(after, now - last_progress, now - last_attempt))
+      return refuse_because(verdict->reason);
+    if (now - start >= pace_.deadline || !has_a_purpose()) return refuse_because(why::gave_up(verdict->reason));
+    const bool is_told = !pace_.is_watched || after == Wait::taken_turn;
+    if (is_told && waiter.is_news(verdict->reason)) world_.host.log(Level::info, why::waiting(verdict->reason));
+    waiter.pause(verdict->reason, pace_.least_pause);
+  }
+}
+
+Step Job::drive() {
+  if (const Reason wrong = pace_.checks_host ? wrong_host() : Reason{}) return refuse_because(wrong);
+  Step outcome = loop();
+  finish(outcome);
+  return outcome;
+}
+
+std::optional<Step> Job::act(const Step& step) {
+  const auto send = [&]<typename Call>(const Call& what) {
+    if constexpr (std::is_base_of_v<CallAbout, Call> || std::is_same_v<Call, PadLog>) return world_.network.call(what);
+    INVARIANT(!"a job decides only on actions that it can take");
+  };
+  if (!step.is<DropRequest>()) return call(step, [&] { std::visit(send, step.action); });
+  world_.volume.drop_request();
+  log(Level::warning, step);
+  return std::nullopt;
+}
+
+std::optional<Step> Job::call(const Step& step, const std::function<void()>& send) try {
+  send();
+  facts_.memory.unhealthy_refusals = 0;
+  log(Level::info, step);
+  return std::nullopt;
+} catch (const Failure& failure) {
+  if (failure.cause == Cause::unhealthy_cluster) ++facts_.memory.unhealthy_refusals;
+  const Reason reason =
+      both(why::call_failed(step.action, failure.what()), advice_after_refusal(facts_, step.action, failure.cause));
+  return Step{Wait{failure.cause == Cause::refused_login ? Wait::error : Wait::failed_call}, reason};
+}
+
+Reason Job::submit(const SubmitRequest& request) {
+  world_.volume.store_request(request);
+  const auto etcd = world_.volume.etcd_process();
+  if (!etcd) return why::request_is_stored();
+  return world_.host.stop_etcd(*etcd) ? why::request_stops_etcd() : why::request_needs_restart();
+}
+
+}  // namespace entrypoint

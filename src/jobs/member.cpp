@@ -1,0 +1,71 @@
+// The jobs that wait for one thing about the cluster, and make the calls that bring it about.
+
+#include "core/leaving.h"
+#include "core/running.h"
+#include "jobs/jobs.h"
+#include "jobs/loop.h"
+
+namespace entrypoint::jobs {
+namespace {
+
+// What `run` cannot finish before etcd runs. Every error is waited out, since nobody else would promote a learner.
+class Promote : public Job {
+ public:
+  Promote(World world, Setup setup) : Job(world, std::move(setup), {}) { has_a_purpose(); }
+
+ private:
+  void observe() override {
+    read_disk();
+    if (!facts_.disk.has_data() || facts_.disk.ticket) return;
+    survey({.enough = [](const Facts& heard) { return !decide_promotion(heard).is<Wait>(); }});
+  }
+
+  Step decide() override { return decide_promotion(facts_); }
+
+  std::optional<Step> act(const Step& step) override {
+    if (!step.is<SpendTicket>()) return Job::act(step);
+    world_.volume.spend_ticket();
+    return std::get<SpendTicket>(step.action).is_founder ? std::optional(done_because(step.reason)) : std::nullopt;
+  }
+
+  // While the etcd runs that it was started for.
+  bool has_a_purpose() final try {
+    const auto found = world_.volume.etcd_process();
+    if (!etcd_) etcd_ = found;
+    return found && found == etcd_;
+  } catch (const std::runtime_error&) {
+    return etcd_.has_value();
+  }
+
+  // An etcd that has yet to get its member list dials nobody, and so would never learn that it was removed.
+  void finish(const Step& outcome) override {
+    if (outcome.reason.is(why::cluster_removed_us) && has_a_purpose()) world_.host.stop_etcd(*etcd_);
+  }
+
+  std::optional<int> etcd_;
+};
+
+class Pursue : public Job {
+ public:
+  Pursue(World world, Setup setup, Pace pace, std::function<Step(const Facts&)> decision)
+      : Job(world, std::move(setup), pace), decision_(std::move(decision)) {}
+
+ private:
+  Step decide() override { return decision_(facts_); }
+  std::function<Step(const Facts&)> decision_;
+};
+
+}  // namespace
+
+Step promote(World world, Setup setup) { return Promote(world, std::move(setup)).drive(); }
+
+Step leave(World world, Setup setup, Duration timeout) {
+  return Pursue(world, std::move(setup), {timeout}, decide_leaving).drive();
+}
+
+Step find_snapshot_sources(World world, Setup setup, Duration timeout, std::vector<Contact>& sources) {
+  const auto decision = [&](const Facts& facts) { return decide_snapshot(facts, sources); };
+  return Pursue(world, std::move(setup), {.deadline = timeout, .checks_host = false}, decision).drive();
+}
+
+}  // namespace entrypoint::jobs

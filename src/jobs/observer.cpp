@@ -1,0 +1,75 @@
+#include "jobs/observer.h"
+
+#include "core/ownership.h"
+
+namespace entrypoint {
+
+const std::string& Backoff::attempt(Clock& clock, const std::function<void()>& work) {
+  if (clock.now() < due) return problem;
+  try {
+    work();
+    problem.clear();
+    pause = after_success;
+  } catch (const std::runtime_error& error) {
+    pause = problem.empty() ? after_failure : std::min(2 * pause, at_most);
+    problem = error.what();
+  }
+  due = clock.now() + pause;
+  return problem;
+}
+
+Observer::Observer(World world, Setup setup) : world_(world), setup_(std::move(setup)) {
+  facts_.memory.nonce = world.host.random_word();
+}
+
+// The stopwatches tell how long something has lasted under one wanted size.
+void Observer::follow(Setup setup) {
+  setup_ = std::move(setup);
+  stopwatches_ = {};
+  size_backoff_.due = {};
+}
+
+void Observer::read_disk() {
+  facts_ = {setup_, std::move(facts_.memory)};
+  if (setup_.size_from != SizeFrom::nowhere)
+    facts_.sizing = setup_.size_from == SizeFrom::settings ? Sizing::known : Sizing::unanswered;
+  if (!setup_.self.name.empty()) facts_.disk = world_.volume.read();
+}
+
+void Observer::learn_size() {
+  if (setup_.size_from != SizeFrom::statefulset) return;
+  facts_.size_problem = size_backoff_.attempt(world_.clock, [&] { wanted_ = world_.network.ask_for_wanted(); });
+  if (!facts_.size_problem.empty()) return;
+  facts_.sizing = Sizing::known;
+  facts_.wanted = wanted_;
+}
+
+void Observer::survey(Scope scope) {
+  // On a pod that is short of CPU, handshakes and a login may never fit into the usual time.
+  const bool gets_longer =
+      scope.depth == Depth::leaders && late_surveys_ % (late_surveys_in_a_row + 1) == late_surveys_in_a_row;
+  if (gets_longer) scope.deadline *= late_surveys_in_a_row;
+  const Duration start = world_.clock.now();
+  survey_peers(facts_, world_.network, scope);
+  late_surveys_ = world_.clock.now() - start >= scope.deadline ? late_surveys_ + 1 : 0;
+  stopwatches_.measure(facts_, world_.clock.now());
+}
+
+Reason Observer::wrong_host() {
+  read_disk();
+  const bool is_wrong = facts_.disk.last_start && owner_of(facts_) == Owner::another && world_.volume.etcd_process();
+  return is_wrong ? why::wrong_host(facts_.disk.last_start->name, facts_.self.name) : Reason{};
+}
+
+void Observer::observe_everything() {
+  read_disk();
+  learn_size();
+  // A visitor's firewall may drop what goes to the peer ports.
+  survey({.enough = [](const Facts& heard) {
+    const auto clusters = heard.self.name.empty() ? find_clusters(heard) : Clusters();
+    const auto serves = [&](const MemberEntry& entry) { return clusters[0].serves(entry.id); };
+    return clusters.size() == 1 && std::ranges::all_of(clusters[0].members(), serves);
+  }});
+}
+
+}  // namespace entrypoint

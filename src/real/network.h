@@ -1,0 +1,40 @@
+// The real Network: etcd's ports, DNS and the Kubernetes API.
+#pragma once
+
+#include "etcd/auth.h"
+#include "host/pod.h"
+#include "net/responder.h"
+#include "world/network.h"
+
+namespace entrypoint {
+
+class RealNetwork final : public Network {
+ public:
+  explicit RealNetwork(const Pod& pod) : api(pod.settings), pod_(pod) {}
+
+  std::unique_ptr<Questions> begin_questions(Duration deadline) override;  // questions.cpp
+  std::vector<std::string> own_addresses() override { return entrypoint::own_addresses(); }
+  std::vector<Member> ask_for_wanted() override;
+  void show_beacon(const Beacon& beacon) override;
+  void hide_beacon() override { responder_.reset(); }
+
+  Ticket add_member(const AddMember& call) override;
+  void call(const RemoveMember& call) override;
+  void call(const PromoteLearner& call) override;
+  void call(const UpdatePeerUrl& call) override;
+  void call(const MoveLeader& call) override;
+  void call(const PadLog& call) override;
+  void call(const TakeTurn& call) override;
+  void give_turn_back(const Contact& contact) override;
+  Alarms list_alarms(const Contact& contact) override;
+  bool auth_is_on(const Contact& contact) override { return entrypoint::auth_is_on(api, contact); }
+  std::string enable_auth(const Contact& contact) override { return switch_auth_on(api, contact, pod_.settings); }
+
+  Api api;
+
+ private:
+  const Pod& pod_;
+  std::optional<Responder> responder_;
+};
+
+}  // namespace entrypoint

@@ -1,0 +1,102 @@
+#include "real/world.h"
+
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <thread>
+
+#include "disk/ticket.h"
+#include "host/preflight.h"
+#include "host/replay.h"
+#include "host/restore_tool.h"
+#include "host/restorer.h"
+
+namespace entrypoint {
+
+RealWorld::RealWorld(const Invocation& invocation, bool may_visit)
+    : invocation_(invocation),
+      files_(invocation.settings_files()),
+      pod(invocation.settings(files_), invocation, may_visit) {}
+
+void RealWorld::begin_preflight() {
+  const Disk disk = pod.volume.read();
+  etcd_.emplace(pod, disk);
+  check_files(pod);
+  if (!disk.has_data()) check_certificates(pod.settings);
+  warnings_ = pod.settings.warnings;
+  warnings_.insert(warnings_.end(), pod.command_line.warnings().begin(), pod.command_line.warnings().end());
+}
+
+Duration RealWorld::now() { return std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()); }
+void RealWorld::sleep(Duration time) { std::this_thread::sleep_for(time); }
+std::chrono::microseconds RealWorld::cpu_time() {
+  return std::chrono::microseconds(std::clock());
+}  // POSIX fixes the unit
+
+void RealWorld::log(Level level, const Reason& reason) {
+  constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  if (reason) spdlog::log(levels.at(static_cast<std::size_t>(level)), say(reason, pod.shell));
+}
+
+std::optional<Setup> RealWorld::changed_settings() try {
+  auto files = invocation_.settings_files();
+  if (files == files_) return std::nullopt;
+  pod = Pod(invocation_.settings(files), invocation_);
+  network.api = Api(pod.settings);
+  files_ = std::move(files);
+  return pod.setup();
+} catch (const BadInput& error) {
+  throw std::runtime_error(error.what());  // the next change of the files may repair it
+}
+
+Version RealWorld::etcd_version() {
+  const Version version = etcd_->version();
+  for (const std::string& warning : std::exchange(warnings_, {})) spdlog::warn(warning);
+  return version;
+}
+
+void RealWorld::check_settings() {
+  check_certificates(pod.settings);
+  etcd_->check_arguments();
+}
+
+Ticket RealWorld::make_ticket(const OfferTicket& offer) {
+  return with_founding_ids({0, offer.members, pod.settings.token + "-" + random_word(), offer.nonces});
+}
+
+void RealWorld::start_promote() {
+  Program program{.arguments = {own_binary(), "promote"}, .environment = own_environment()};
+  std::vector<std::string>& words = program.arguments;
+  for (const auto& [flag, value] : invocation_.flags) words.insert(words.end(), {"--" + flag, value});
+  words.emplace_back("--");
+  words.insert(words.end(), invocation_.etcd_arguments.begin(), invocation_.etcd_arguments.end());
+  spawn_orphan(program);
+}
+
+void RealWorld::exec_etcd(const Action& start) try {
+  const Program etcd = etcd_program(start);
+  spdlog::info(quoted_command(etcd.arguments));
+  exec(etcd);
+} catch (const std::runtime_error& error) {
+  pod.settings.reject("etcd.binary", error.what());
+}
+
+bool RealWorld::stop_etcd(int process) {
+  if (process <= 0 || ::kill(process, 0) != 0) return false;
+  stop_soon(process);
+  return true;
+}
+
+bool RealWorld::can_bump_revision() { return entrypoint::can_bump_revision(find_etcd(pod.settings)); }
+void RealWorld::prepare_to_recover() { require_room_to_recover(pod.volume); }
+void RealWorld::stage_recovery(const Disk& disk, Id predecessor) {
+  entrypoint::stage_recovery(pod, *etcd_, disk, predecessor);
+}
+
+std::vector<StoredFile> RealWorld::list_snapshots() {
+  return snapshots_ = restorable_snapshots(pod.settings.restore_snapshot);
+}
+void RealWorld::prepare_to_restore(const StoredFile& file) { require_room_to_restore(pod, file); }
+bool RealWorld::stage_restore(const StoredFile& file) { return stage_snapshot(pod, *etcd_, file, snapshots_); }
+
+}  // namespace entrypoint

@@ -1,0 +1,53 @@
+// The real World, for one invocation. It is its own Clock and Host. Making one changes nothing, and throws BadInput.
+#pragma once
+
+#include "host/etcd_binary.h"
+#include "real/network.h"
+#include "world/world.h"
+
+namespace entrypoint {
+
+class RealWorld final : Clock, public Host {
+ public:
+  // See Pod for `may_visit`.
+  explicit RealWorld(const Invocation& invocation, bool may_visit = false);
+  operator World() { return {*this, network, pod.volume, *this}; }
+
+  // For `run`: checks the files that the settings name, and starts to ask etcd about its arguments in the background.
+  void begin_preflight();
+  Program etcd_program(const Action& start) const { return pod.command_line.program(etcd_->path(), start); }
+  void log(Level level, const Reason& reason) override;
+
+ private:
+  Duration now() override;
+  void sleep(Duration time) override;
+  std::chrono::microseconds cpu_time() override;
+
+  std::string random_word() override { return entrypoint::random_word(); }
+  std::optional<Setup> changed_settings() override;
+  Version etcd_version() override;
+  void check_settings() override;
+  Ticket make_ticket(const OfferTicket& offer) override;
+  LastStart start_as(Id member) override { return etcd_->start_as(member); }
+  void start_promote() override;
+  void exec_etcd(const Action& start) override;
+  bool stop_etcd(int process) override;
+  bool can_bump_revision() override;
+  void prepare_to_recover() override;
+  std::vector<StoredFile> list_snapshots() override;
+  void prepare_to_restore(const StoredFile& file) override;
+  void stage_recovery(const Disk& disk, Id predecessor) override;
+  bool stage_restore(const StoredFile& file) override;
+
+  const Invocation& invocation_;
+  std::vector<SettingsFile> files_;
+  std::optional<EtcdBinary> etcd_;
+  std::vector<std::string> warnings_;  // told once the preflight has passed
+  std::vector<StoredFile> snapshots_;
+
+ public:
+  Pod pod;
+  RealNetwork network{pod};
+};
+
+}  // namespace entrypoint

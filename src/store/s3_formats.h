@@ -1,0 +1,21 @@
+// What S3's URLs and XML hold. No I/O.
+#pragma once
+
+#include <pugixml.hpp>
+
+#include "core/model.h"
+
+namespace entrypoint {
+
+// For a query; and for a path, which keeps its slashes.
+std::string url_encoded(const std::string& text);
+std::string encoded_path(const std::string& key);
+
+// Empty unless the text is one well-formed document.
+pugi::xml_document parse_xml(const std::string& text);
+
+// Adds one page of a listing to `files`, named by what follows `start` in their keys, and returns the token for the
+// next page, if any. Throws on anything else, which must not pass for an empty listing.
+std::string read_listing(const std::string& page, const std::string& start, std::vector<StoredFile>& files);
+
+}  // namespace entrypoint

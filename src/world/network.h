@@ -1,0 +1,65 @@
+// The peers, DNS and the Kubernetes API, as typed questions and calls. No answer is sure to be current.
+#pragma once
+
+#include <functional>
+
+#include "core/health.h"
+#include "world/errors.h"
+
+namespace entrypoint {
+
+// Questions that are out at the same time, under one deadline. Each callback runs inside run(), and may ask more.
+// It gets the answer or else the problem, and is not called at all if nothing comes back in time.
+class Questions {
+ public:
+  template <typename Answer>
+  using Then = std::function<void(Answer, Problem)>;
+  virtual ~Questions() = default;
+
+  // From DNS alone. With `only_whether`, it tells only `no_such_name`, and leaves no denial of an address in a cache.
+  virtual void look_up(const std::string& name, bool only_whether, Then<Lookup> then) = 0;
+
+  // At a peer port, which answers without a quorum: with a member list, or else with a beacon.
+  virtual void ask_peer_port(const std::string& url, Then<std::pair<MemberList, Beacon>> then) = 0;
+  virtual void ask_for_tombstone(const std::string& url, Id cluster, Id member, Then<bool> then) = 0;
+  virtual void ask_for_versions(const std::string& url, bool at_client_port, Then<Versions> then) = 0;
+
+  // At a client port, which hangs until its member has seen a quorum. An anonymous question carries no secret.
+  virtual void ask_for_members(const Contact& contact, Then<MemberList> then) = 0;
+  virtual void ask_for_status(const Contact& contact, bool anonymously, Then<Status> then) = 0;
+  virtual void ask_for_health(const std::string& url, bool anonymously, Then<bool> then) = 0;
+  // From the metrics, which need neither a quorum nor a login.
+  virtual void ask_for_log_length(const std::string& url, Then<std::uint64_t> then) = 0;
+
+  // Until all are answered, the deadline has passed, or `enough` has held for `grace`.
+  virtual void run(const std::function<bool()>& enough, Duration grace) = 0;
+};
+
+class Network {
+ public:
+  virtual ~Network() = default;
+  virtual std::unique_ptr<Questions> begin_questions(Duration deadline) = 0;
+  virtual std::vector<std::string> own_addresses() = 0;
+  // The pods of the StatefulSet, at the size that the Kubernetes API gives.
+  virtual std::vector<Member> ask_for_wanted() = 0;
+
+  // Answers on our peer port until it is hidden, or the process ends.
+  virtual void show_beacon(const Beacon& beacon) = 0;
+  virtual void hide_beacon() = 0;
+
+  // Calls that need a leader. They throw Failure, and one that had no answer may take effect at any later time.
+  virtual Ticket add_member(const AddMember& call) = 0;
+  virtual void call(const RemoveMember& call) = 0;
+  virtual void call(const PromoteLearner& call) = 0;
+  virtual void call(const UpdatePeerUrl& call) = 0;
+  virtual void call(const MoveLeader& call) = 0;
+  virtual void call(const PadLog& call) = 0;
+  virtual void call(const TakeTurn& call) = 0;  // Cause::turn_taken while another has it
+  virtual void give_turn_back(const Contact& contact) = 0;
+  virtual Alarms list_alarms(const Contact& contact) = 0;
+  virtual bool auth_is_on(const Contact& contact) = 0;
+  // Returns the user that we log in as. May be repeated after any failure.
+  virtual std::string enable_auth(const Contact& contact) = 0;
+};
+
+}  // namespace entrypoint
