@@ -21,7 +21,8 @@ inline void check_database(std::string_view input) {
   if (!database && input.size() > 16 << 10) PROPERTY(holds_data(file.path));
   if (!database) return;
   PROPERTY(holds_data(file.path) == (database->has_keys || database->applied > 0));
-  PROPERTY(std::ranges::all_of(database->members, [](const MemberEntry& entry) { return is_one_plain_line(entry.name); }));
+  PROPERTY(
+      std::ranges::all_of(database->members, [](const MemberEntry& entry) { return is_one_plain_line(entry.name); }));
 }
 
 }  // namespace entrypoint::fuzz

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "fuzz/property.h"
-#include "store/aws.h"
 #include "store/catalog.h"
+#include "store/s3_formats.h"
 
 namespace entrypoint::fuzz {
 
@@ -24,11 +24,17 @@ inline void check_pruning(const std::vector<StoredFile>& files) {
 // An S3 listing, and what is made of the names in it.
 inline void check_listing(std::string_view input) {
   std::vector<StoredFile> files;
-  for (const std::string_view entry : xml_elements(input, "Contents")) {
-    files.push_back({.name = xml_text(entry, "Key")});
-    PROPERTY(files.back().name.size() <= entry.size());
+  std::string query;
+  try {
+    query = url_encoded(read_listing(std::string(input), "", files));
+    PROPERTY(input.find("IsTruncated") != std::string_view::npos);
+  } catch (const std::runtime_error&) {
+    // It is refused. The rest holds for the files that came before the flaw, too.
   }
-  const std::string query = url_encoded(xml_text(input, "NextContinuationToken"));
+  for (StoredFile& file : files) {
+    PROPERTY(file.name.size() <= input.size());
+    file.size = 0;  // or to_restore() would refuse a store that has only foreign files
+  }
   PROPERTY(is_one_plain_line(query) && query.find_first_of("&=?#/+ ") == std::string::npos);
   check_pruning(files);
   for (const StoredFile& file : to_restore(files)) PROPERTY(parse_label(file.name).has_value());

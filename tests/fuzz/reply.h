@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/decide.h"
+#include "core/starting.h"
 #include "etcd/replies.h"
 #include "fuzz/property.h"
 
 namespace entrypoint::fuzz {
 
-inline void check_members(const std::vector<MemberEntry>& members) {
+inline void check_members(const MemberEntries& members) {
   for (const MemberEntry& entry : members) {
     PROPERTY(entry.id != 0 && !entry.peer_urls.empty() && is_one_plain_line(entry.name));
     for (const auto& urls : {entry.peer_urls, entry.client_urls}) {
@@ -16,20 +16,26 @@ inline void check_members(const std::vector<MemberEntry>& members) {
 }
 
 // Whatever a peer lists, a blank disk without a ticket starts nothing, and a disk with data keeps it.
-inline void check_decisions(const std::vector<MemberEntry>& members) {
+inline void check_decisions(const MemberEntries& members) {
   const Member self{.name = "m0", .peer_url = "http://127.0.0.1:2380"};
   const Member other{.name = "m1", .peer_url = "http://127.0.0.2:2380", .ordinal = 1};
-  Facts facts{.self = self, .sizing = Sizing::known, .wanted = {self, other}};
-  facts.peers = {
-      {.url = other.peer_url, .name = other.name, .presence = Presence::etcd, .cluster_id = 1, .members = members}};
+  Facts facts;
+  facts.self = self;
+  facts.sizing = Sizing::known;
+  facts.wanted = {self, other};
+  facts.peers = {{.url = other.peer_url,
+                  .name = other.name,
+                  .heard = {.list = {.cluster_id = 1, .members = members}},
+                  .presence = Presence::etcd,
+                  .cluster_id = 1}};
   for (const bool has_leader : {false, true}) {
     facts.peers[0].has_leader = has_leader;
     facts.peers[0].client_url = "http://127.0.0.2:2379";
     facts.disk = {};
-    const Action action = decide(facts).action;
-    PROPERTY(action == Action::wait || action == Action::remove || action == Action::add_learner);
+    const Step step = decide_start(facts);
+    PROPERTY(step.is<Wait, RemoveMember>() || (step.is<AddMember>() && std::get<AddMember>(step.action).as_learner));
     facts.disk = {.content = Content::data, .member_id = 1, .cluster_id = 1};
-    PROPERTY(decide(facts).action == Action::restart);
+    PROPERTY(decide_start(facts).is<Restart>());
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/identity.h"
-#include "host/command_line.h"
 #include "fuzz/property.h"
+#include "host/command_line.h"
 #include "os/errors.h"
 
 namespace entrypoint::fuzz {
@@ -18,7 +18,7 @@ inline std::vector<std::string> etcd_arguments_for(const std::string& text) {
       PROPERTY(is_one_plain_line(word) && word.find_first_of(",= @") == std::string::npos);
     }
     for (const std::string& url : settings.endpoints) PROPERTY(parse_endpoint(url) == url);
-    return CommandLine(settings, self, {}).program("etcd", {.action = Action::restart}).arguments;
+    return CommandLine(settings, self, {}).program("etcd", Restart{}).arguments;
   } catch (const BadInput& error) {
     PROPERTY(std::string_view(error.what()).find("globals.json") != std::string_view::npos);
     return {};

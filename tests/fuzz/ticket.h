@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "etcd/beacon.h"
 #include "disk/ticket.h"
+#include "etcd/beacon.h"
 #include "fuzz/property.h"
+#include "words/wording.h"
 
 namespace entrypoint::fuzz {
 
@@ -33,7 +34,7 @@ inline void check_beacon(const std::string& input) {
   // Whatever a holder says, it proves no empty disk.
   reply.headers.insert({{"entrypoint-holder", input}, {"entrypoint-data", input}});
   const auto holder = parse_beacon(reply);
-  PROPERTY(holder && holder->data && is_one_plain_line(holder->data->what));
+  PROPERTY(holder && holder->data && is_one_plain_line(say(holder->data->what)));
 }
 
 inline void check_ticket(std::string_view input) {

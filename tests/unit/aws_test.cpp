@@ -50,6 +50,38 @@ TEST_CASE("AWS's files count where its variables are unset") {
         std::tuple("auto", "id", "secret", ""));
 }
 
+const std::string filed_keys = "aws_access_key_id = id\naws_secret_access_key = secret\n";
+
+TEST_CASE("AWS's files may hold a session token of 2,000 characters") {
+  const std::string token(2'000, 't');
+  CHECK(settings_of({}, {{"credentials", "[default]\n" + filed_keys + "aws_session_token = " + token}}).session_token ==
+        token);
+}
+
+TEST_CASE("in AWS's files, a ; or # within a value starts no comment") {
+  const std::string token = GENERATE("a;b", "a#b", "a;", "a#;b=c:d");
+  CHECK(
+      settings_of({}, {{"credentials", "[default]\naws_session_token = " + token + "\n" + filed_keys}}).session_token ==
+      token);
+}
+
+TEST_CASE("in AWS's files, an indented key is a setting of its own") {
+  const AwsSettings aws = settings_of(
+      {}, {{"credentials", "[default]\n" + filed_keys + "  region = eu-west-1\n\taws_session_token = t\n"}});
+  CHECK(std::tie(aws.secret, aws.region, aws.session_token) == std::tuple("secret", "eu-west-1", "t"));
+}
+
+TEST_CASE("an AWS profile's name may have 60 characters") {
+  const std::string name(60, 'p');
+  SECTION("in the credentials") {
+    CHECK(settings_of({{"AWS_PROFILE", name}}, {{"credentials", "[" + name + "]\n" + filed_keys}}).key_id == "id");
+  }
+  SECTION("in the config") {
+    CHECK(settings_of(with_keys({{"AWS_PROFILE", name}}), {{"config", "[profile " + name + "]\nregion = eu-west-1\n"}})
+              .region == "eu-west-1");
+  }
+}
+
 TEST_CASE("bad AWS settings are refused by name") {
   const auto [name, value] = GENERATE(table<std::string, std::string>({{"AWS_SECRET_ACCESS_KEY", ""},
                                                                        {"AWS_SESSION_TOKEN", "two\nlines"},
@@ -67,12 +99,6 @@ TEST_CASE("locations") {
   for (const char* bad :
        {"s3://", "s3:/b", "s3:///b", "s3://b:9000/x", "S3://b", "gs://b", "s3://b/./x", "s3://b/x//y"})
     CHECK_FALSE(location_problem(bad).empty());
-}
-
-TEST_CASE("text stays text in a URL, and comes back out of XML") {
-  CHECK(url_encoded("a-b_c.~/ +&%\xC3\xBC", "/") == "a-b_c.~/%20%2B%26%25%C3%BC");
-  CHECK(xml_text("<KeyCount>1</KeyCount><Key>&lt;a&amp;amp;&#34;&b</Key><Key>2</Key>", "Key") == "<a&amp;\"&b");
-  CHECK(xml_elements("<a>1</a><b/><a></a><a>3", "a") == std::vector<std::string_view>{"1", "", "3"});
 }
 
 }  // namespace

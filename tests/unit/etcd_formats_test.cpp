@@ -3,11 +3,11 @@
 #include <catch2/catch.hpp>
 #include <sstream>
 
-#include "etcd/beacon.h"
 #include "disk/last_start.h"
-#include "etcd/replies.h"
 #include "disk/ticket.h"
 #include "disk/wal.h"
+#include "etcd/beacon.h"
+#include "etcd/replies.h"
 
 namespace entrypoint {
 namespace {
@@ -79,7 +79,8 @@ TEST_CASE("a beacon is a bare 503 with none of etcd's headers, and no other 503 
 }
 
 TEST_CASE("a beacon with data lacks the header that format 1 takes for proof of an empty disk") {
-  CHECK_THAT(encode_beacon({.name = "a", .nonce = "n", .data = Holding{"data"}}), !Catch::Contains("Entrypoint-Name"));
+  CHECK_THAT(encode_beacon({.name = "a", .nonce = "n", .data = Holding{why::quoted("data")}}),
+             !Catch::Contains("Entrypoint-Name"));
 }
 
 TEST_CASE("a last start of format 2 stays readable") {

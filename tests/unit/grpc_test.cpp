@@ -42,9 +42,9 @@ TEST_CASE("etcd's gRPC replies read like its gateway's") {
   const Status status = parse_status(decoded_sample("/maintenance/status", "status-3.5")).value();
   CHECK(status.version == Version{3, 5, 30});
   CHECK(status.leader == status.member_id);
-  CHECK_THAT(status.errors.at(0), Catch::Contains("NOSPACE"));
+  CHECK_THAT(status.alarms.at(0), Catch::Contains("NOSPACE"));
 
-  const MemberReply list = parse_member_list(decoded_sample("/cluster/member/list", "list-3.5")).value();
+  const MemberList list = parse_member_list(decoded_sample("/cluster/member/list", "list-3.5")).value();
   CHECK(list.cluster_id == status.cluster_id);
   CHECK(list.answering == status.member_id);
   REQUIRE(list.members.size() == 2);
@@ -63,7 +63,7 @@ TEST_CASE("a gRPC refusal has etcd's words, even after a message") {
                         .headers = {{"grpc-status", "14"}, {"grpc-message", "etcdserver:%20no leader"}},
                         .body = framed("")};
   CHECK(is_grpc(reply));
-  CHECK(failure_of(decode_grpc_reply("/cluster/member/remove", reply)) == "etcdserver: no leader");
+  CHECK(problem_of(decode_grpc_reply("/cluster/member/remove", reply)).text == "etcdserver: no leader");
   CHECK(grpc_refusal({.status = 200, .headers = {{"grpc-status", "12"}}}).value().body == "gRPC status 12");
   CHECK_FALSE(grpc_refusal({.status = 200, .headers = {{"grpc-status", "0"}}}));
   CHECK_FALSE(is_grpc({.status = 200, .headers = {{"content-type", "text/html"}}}));

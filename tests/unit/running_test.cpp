@@ -10,143 +10,144 @@
 namespace entrypoint::test {
 namespace {
 
-using enum Action;
-
 TEST_CASE("a learner is promoted only while it runs, and before its URL is corrected") {
-  std::vector<MemberEntry> members{voter(0), learner(voter(1))};
+  MemberEntries members{voter(0), learner(voter(1))};
   members[1].peer_urls = {"http://old:2380"};
-  World world(1, 2);
-  check_step(decide_promotion(world.with_data().run({0}, members, id(0))), wait, "does not run");
-  check_step(decide_promotion(world.run({1}, members, id(0))), promote);
+  Situation facts(1, 2);
+  check_step<Wait>(decide_promotion(facts.with_data().run({0}, members, id(0))), why::etcd_does_not_run);
+  check_step<PromoteLearner>(decide_promotion(facts.run({1}, members, id(0))));
   members[1].learner = false;
-  check_step(decide_promotion(world.run({0, 1}, members, 0)), wait, "no leader");
-  check_step(decide_promotion(world.run({0, 1}, members, id(0))), update_url);
-  check_step(decide_promotion(world.run({0, 1}, voters(2), 0)), done);
+  check_step<Wait>(decide_promotion(facts.run({0, 1}, members, 0)), why::no_leader);
+  check_step<UpdatePeerUrl>(decide_promotion(facts.run({0, 1}, members, id(0))));
+  check_step<Done>(decide_promotion(facts.run({0, 1}, voters(2), 0)));
 }
 
 TEST_CASE("a learner that the quorum would need is promoted only once it follows the leader") {
   const std::vector members{voter(0), voter(1), voter(2), learner(voter(3))};
-  World world = World(3, 4).with_data().run({0, 1}, members, id(0)).run({3}, members, 0);
-  check_step(decide_promotion(world), wait, "would need this member");
-  world.run({3}, members, id(0)).peer(3).term = 2;
-  world.peer(0).term = 3;
-  check_step(decide_promotion(world), wait, "would need this member");
-  SECTION("it does") { world.peer(3).term = 3; }
+  Situation facts = Situation(3, 4).with_data().run({0, 1}, members, id(0)).run({3}, members, 0);
+  check_step<Wait>(decide_promotion(facts), why::does_not_follow_yet);
+  facts.run({3}, members, id(0)).peer(3).status.term = 2;
+  facts.peer(0).status.term = 3;
+  check_step<Wait>(decide_promotion(facts), why::does_not_follow_yet);
+  SECTION("it does") { facts.peer(3).status.term = 3; }
   SECTION("it cannot be asked") {
-    world.peer(3).client_url.clear();
-    world.peer(3).error = "its client URL leads to another member";
+    facts.peer(3).client_url.clear();
+    facts.peer(3).error = why::client_url_leads_elsewhere();
   }
-  SECTION("it is not needed") { world.run({2}, members, id(0)); }
-  check_step(decide_promotion(world), promote);
+  SECTION("it is not needed") { facts.run({2}, members, id(0)); }
+  check_step<PromoteLearner>(decide_promotion(facts));
 }
 
 TEST_CASE("a joiner's own first list, which shows no learner, does not end the promotion") {
-  check_step(decide_promotion(World(1, 2).with_data().run({1}, {unstarted(0), unstarted(1)}, 0)), wait);
+  check_step<Wait>(decide_promotion(Situation(1, 2).with_data().run({1}, {unstarted(0), unstarted(1)}, 0)));
 }
 
 TEST_CASE("ready is a voter that serves, with no rival") {
-  World world(1, 3);
-  check_step(decide_readiness(world.with_data().run({1}, voters(2), id(0))), done);
-  SECTION("blank") { world.disk = {}; }
-  SECTION("down") { world.are({1}, Presence::refused).run({0}, voters(2), id(0)); }
-  SECTION("a learner") { world.run({1}, {voter(0), learner(voter(1))}, id(0)); }
-  SECTION("without a leader") { world.run({1}, voters(2), 0); }
-  SECTION("beside a rival") { world.run({2}, {voter(2)}, id(2), other_cluster); }
-  check_step(decide_readiness(world), wait);
+  Situation facts(1, 3);
+  check_step<Done>(decide_readiness(facts.with_data().run({1}, voters(2), id(0))));
+  SECTION("blank") { facts.disk = {}; }
+  SECTION("down") { facts.are({1}, Presence::refused).run({0}, voters(2), id(0)); }
+  SECTION("a learner") { facts.run({1}, {voter(0), learner(voter(1))}, id(0)); }
+  SECTION("without a leader") { facts.run({1}, voters(2), 0); }
+  SECTION("beside a rival") { facts.run({2}, {voter(2)}, id(2), other_cluster); }
+  check_step<Wait>(decide_readiness(facts));
 }
 
 TEST_CASE("only a pod past a known size other than zero leaves") {
   const auto last_of_five = [](std::size_t size) {
-    return World(4, size).with_data().run({0, 1, 2, 3, 4}, voters(5), id(0));
+    return Situation(4, size).with_data().run({0, 1, 2, 3, 4}, voters(5), id(0));
   };
-  check_step(decide_leaving(last_of_five(3)), remove);
-  check_step(decide_leaving(last_of_five(5)), done);
-  check_step(decide_leaving(last_of_five(0)), done);
-  World unknown = last_of_five(0);
+  check_step<RemoveMember>(decide_leaving(last_of_five(3)));
+  check_step<Done>(decide_leaving(last_of_five(5)));
+  check_step<Done>(decide_leaving(last_of_five(0)));
+  Situation unknown = last_of_five(0);
   unknown.sizing = Sizing::unanswered;
-  check_step(decide_leaving(unknown), wait);
-  check_step(decide_leaving(unknown.for_seconds(3)), done);
+  check_step<Wait>(decide_leaving(unknown));
+  check_step<Done>(decide_leaving(unknown.for_seconds(3)));
 }
 
 TEST_CASE("a leader hands over to a wanted member before it leaves") {
-  const Step step = decide_leaving(World(2, 1).with_data().run({0, 1, 2}, {voter(1), voter(0), voter(2)}, id(2)));
-  check_step(step, hand_over);
-  CHECK(step.member == id(0));
-  CHECK(step.contact.client_url == pod(2).client_url);
+  const Step step = decide_leaving(Situation(2, 1).with_data().run({0, 1, 2}, {voter(1), voter(0), voter(2)}, id(2)));
+  check_step<MoveLeader>(step);
+  CHECK(action_of<MoveLeader>(step).member == id(0));
+  CHECK(action_of<MoveLeader>(step).contact.client_url == pod(2).client_url);
 }
 
 TEST_CASE("leaving never costs the quorum or the last voter") {
-  check_step(decide_leaving(World(2, 2).with_data().run({0, 2}, voters(3), id(0))), wait, "cost the quorum");
-  check_step(decide_leaving(World(1, 1).with_data().run({1}, {voter(1)}, id(1))), refuse, "last voter");
+  check_step<Wait>(decide_leaving(Situation(2, 2).with_data().run({0, 2}, voters(3), id(0))),
+                   why::removal_costs_quorum);
+  check_step<Refuse>(decide_leaving(Situation(1, 1).with_data().run({1}, {voter(1)}, id(1))), why::last_voter);
 }
 
 TEST_CASE("a wanted member holds its stop back only where that saves the quorum") {
-  check_step(decide_leaving(World(1, 3).with_data().run({0, 1}, voters(3), id(0))), wait, "cost the quorum");
-  check_step(decide_leaving(World(1, 3).with_data().run({1}, voters(3), 0)), done);
-  check_step(decide_leaving(World(1, 2).with_data().run({0, 1}, voters(2), id(0))), done);
-  check_step(decide_leaving(World(0, 1).with_data().run({0, 1, 2}, voters(3), id(0))), wait, "has yet to leave");
+  check_step<Wait>(decide_leaving(Situation(1, 3).with_data().run({0, 1}, voters(3), id(0))),
+                   why::stopping_costs_quorum);
+  check_step<Done>(decide_leaving(Situation(1, 3).with_data().run({1}, voters(3), 0)));
+  check_step<Done>(decide_leaving(Situation(1, 2).with_data().run({0, 1}, voters(2), id(0))));
+  check_step<Wait>(decide_leaving(Situation(0, 1).with_data().run({0, 1, 2}, voters(3), id(0))),
+                   why::another_has_yet_to_leave);
 }
 
-World survivor_of(std::size_t size) { return World(0, size).with_data().run({0}, voters(size), 0); }
+Situation survivor_of(std::size_t size) { return Situation(0, size).with_data().run({0}, voters(size), 0); }
 
 TEST_CASE("recover passes silence and unknown logs only on the operator's word") {
-  World world = survivor_of(3).blank({1, 2});
-  check_step(decide_recovery(world, false), done);
-  SECTION("a silent voter") { world.are({2}, Presence::refused); }
-  SECTION("another pod's beacon") { world.peer(2).beacon.name = pod(1).name; }
-  SECTION("an unknown log") { world.run({2}, voters(3), 0).peer(2).index = 0; }
-  SECTION("a wanted member that our list lacks") { world.run({0}, voters(2), 0).are({2}, Presence::silent); }
-  check_step(decide_recovery(world, false), refuse, pod(2).name);
-  check_step(decide_recovery(world, true), done, pod(2).name);
+  Situation facts = survivor_of(3).blank({1, 2});
+  check_step<Submit<Request::recover>>(decide_recovery(facts, false));
+  SECTION("a silent voter") { facts.are({2}, Presence::refused); }
+  SECTION("another pod's beacon") { facts.peer(2).heard.beacon.name = pod(1).name; }
+  SECTION("an unknown log") { facts.run({2}, voters(3), 0).peer(2).status.index = 0; }
+  SECTION("a wanted member that our list lacks") { facts.run({0}, voters(2), 0).are({2}, Presence::silent); }
+  check_step<Refuse>(decide_recovery(facts, false), pod(2).name);
+  check_step<Submit<Request::recover>>(decide_recovery(facts, true), pod(2).name);
 }
 
 TEST_CASE("a founder that was left alone before the first election recovers, but only on the operator's word") {
-  World world = survivor_of(3).blank({1, 2}).run({0}, founding_ticket(3).members, 0);
-  check_step(decide_recovery(world, false), refuse, "never served");
-  check_step(decide_recovery(world, true), done, "never served");
-  CHECK_FALSE(is_sole_survivor(world));
+  Situation facts = survivor_of(3).blank({1, 2}).run({0}, founding_ticket(3).members, 0);
+  check_step<Refuse>(decide_recovery(facts, false), why::has_never_served);
+  check_step<Submit<Request::recover>>(decide_recovery(facts, true), why::has_never_served);
+  CHECK_FALSE(is_sole_survivor(facts));
 }
 
 TEST_CASE("a survivor is not the sole one while its list may be stale") {
   const std::vector members{voter(0), voter(1), learner(voter(2))};
-  World world = survivor_of(3).blank({1}).run({0, 2}, members, 0);
-  CHECK(is_sole_survivor(world));
-  SECTION("a silent learner may be a voter by now") { world.are({2}, Presence::silent); }
-  SECTION("a learner shows itself as a voter") { world.peer(2).members[2].learner = false; }
-  CHECK_FALSE(is_sole_survivor(world));
+  Situation facts = survivor_of(3).blank({1}).run({0, 2}, members, 0);
+  CHECK(is_sole_survivor(facts));
+  SECTION("a silent learner may be a voter by now") { facts.are({2}, Presence::silent); }
+  SECTION("a learner shows itself as a voter") { facts.peer(2).heard.list.members[2].learner = false; }
+  CHECK_FALSE(is_sole_survivor(facts));
 }
 
 TEST_CASE("no word gets recover past a leader, a longer log, a learner or a tombstone") {
-  World world = survivor_of(5).run({1}, voters(5), 0);
-  SECTION("a leader") { world.run({1}, {voter(1)}, id(1), other_cluster); }
-  SECTION("a longer log") { world.peer(1).index = 11; }
-  SECTION("a learner") { world.peer(0).members[0].learner = true; }
-  SECTION("a tombstone") { world.peer(1).removed_us = true; }
-  check_step(decide_recovery(world, true), refuse);
+  Situation facts = survivor_of(5).run({1}, voters(5), 0);
+  SECTION("a leader") { facts.run({1}, {voter(1)}, id(1), other_cluster); }
+  SECTION("a longer log") { facts.peer(1).status.index = 11; }
+  SECTION("a learner") { facts.peer(0).heard.list.members[0].learner = true; }
+  SECTION("a tombstone") { facts.peer(1).heard.tombstone = true; }
+  check_step<Refuse>(decide_recovery(facts, true));
 }
 
 TEST_CASE("recover --empty needs a blank disk and no etcd") {
-  check_step(decide_empty_recovery(World(1, 3), false), done, pod(0).name);
-  check_step(decide_empty_recovery(World(1, 3).with_data(), false), refuse);
-  check_step(decide_empty_recovery(World(1, 3).blank({0, 2}), false), refuse, "together");
-  check_step(decide_empty_recovery(World(1, 3).run({0}, voters(3), 0), false), refuse);
+  check_step<Submit<Request::found_alone>>(decide_empty_recovery(Situation(1, 3), false), pod(0).name);
+  check_step<Refuse>(decide_empty_recovery(Situation(1, 3).with_data(), false));
+  check_step<Refuse>(decide_empty_recovery(Situation(1, 3).blank({0, 2}), false), why::all_found_together);
+  check_step<Refuse>(decide_empty_recovery(Situation(1, 3).run({0}, voters(3), 0), false));
 
-  World unknown(1, 0);
+  Situation unknown(1, 0);
   unknown.sizing = Sizing::unanswered;
-  check_step(decide_empty_recovery(unknown, false), refuse, "size is unknown");
+  check_step<Refuse>(decide_empty_recovery(unknown, false), why::size_is_unknown);
 }
 
 TEST_CASE("only a sole survivor recovers unasked") {
-  World world = survivor_of(3).blank({1, 2});
-  CHECK_FALSE(may_recover_unasked(world.for_seconds(9)));
-  CHECK(may_recover_unasked(world.for_seconds(10)));
-  SECTION("not on silence") { world.are({2}, Presence::unresolved); }
-  SECTION("not beside a second survivor") { world.run({2}, voters(3), 0); }
-  SECTION("not while the second of two is on its way") { world.run({0}, {voter(0), unstarted(1)}, 0); }
-  SECTION("not as the only voter") { world.run({0}, voters(1), 0); }
-  SECTION("not as a founder whose fellows have yet to start") { world.run({0}, founding_ticket(3).members, 0); }
-  SECTION("not beside a member that our list lacks") { world.run({4}, voters(5), 0); }
-  CHECK_FALSE(may_recover_unasked(world.for_seconds(600)));
+  Situation facts = survivor_of(3).with_automatic_recovery().blank({1, 2});
+  CHECK_FALSE(may_recover_unasked(facts.for_seconds(9)));
+  CHECK(may_recover_unasked(facts.for_seconds(10)));
+  SECTION("not on silence") { facts.are({2}, Presence::unresolved); }
+  SECTION("not beside a second survivor") { facts.run({2}, voters(3), 0); }
+  SECTION("not while the second of two is on its way") { facts.run({0}, {voter(0), unstarted(1)}, 0); }
+  SECTION("not as the only voter") { facts.run({0}, voters(1), 0); }
+  SECTION("not as a founder whose peers have yet to start") { facts.run({0}, founding_ticket(3).members, 0); }
+  SECTION("not beside a member that our list lacks") { facts.run({4}, voters(5), 0); }
+  CHECK_FALSE(may_recover_unasked(facts.for_seconds(600)));
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <catch2/catch.hpp>
 
+#include "disk/data_directory.h"
 #include "host/command_line.h"
-#include "disk/volume.h"
 #include "os/errors.h"
 
 namespace entrypoint {
@@ -11,7 +11,6 @@ namespace {
 
 using Catch::Contains;
 using Catch::VectorContains;
-using Texts = std::vector<std::string>;
 
 Settings with(const std::string& keys) {
   return parse_settings({{"g.json", R"({"namespace":"demo","etcd":{)" + keys + "}}"}});
@@ -133,8 +132,8 @@ TEST_CASE("time-outs that etcd would die of are refused, and whole floats are wh
 
 TEST_CASE("a data directory made of dots is the one that etcd will use") {
   const std::string dots = GENERATE(".", "..", "../..");
-  CHECK(Volume(dots, {}).data_dir() == dots);
-  CHECK(Volume(dots + "/", {}).data_dir() == dots);
+  CHECK(DataDirectory(dots, {}).data_dir() == dots);
+  CHECK(DataDirectory(dots + "/", {}).data_dir() == dots);
 }
 
 TEST_CASE("with TLS only loopback is plain, and not where clients need certificates") {

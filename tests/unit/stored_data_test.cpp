@@ -32,6 +32,9 @@ struct SampleVolume {
     std::filesystem::remove_all(wal_dir, ignored);
   }
 
+  Log read_log() const { return DataDirectory(wal_dir, wal_dir).read_log(disk); }
+  void note_snapshot() const { DataDirectory(wal_dir, wal_dir).note_snapshot(disk); }
+
   Path wal_dir = std::filesystem::temp_directory_path() / ("wal-" + random_word());
   Path first_file = wal_dir / "0000000000000000-0000000000000000.wal";
   Disk disk;
@@ -57,13 +60,13 @@ TEST_CASE("a database that is cut short or overwritten still counts as data") {
 
 TEST_CASE("a snapshot noted in the WAL covers the entries of 3.5, and changes no byte") {
   const SampleVolume volume;
-  const Log before = read_log(Volume(volume.wal_dir, volume.wal_dir), volume.disk);
+  const Log before = volume.read_log();
   CHECK(before.last_v2_entry == 4);
   CHECK_FALSE(before.ran_on_3_6);
 
-  append_snapshot(volume.wal_dir, volume.disk);
+  volume.note_snapshot();
 
-  const Log after = read_log(Volume(volume.wal_dir, volume.wal_dir), volume.disk);
+  const Log after = volume.read_log();
   CHECK(after.last_v2_entry == 0);
   CHECK(after.committed == 5);
   CHECK(after.can_take_snapshot);
@@ -91,7 +94,7 @@ TEST_CASE("a copy's last entries are marked as committed, also before a torn rec
 
   CHECK(commit_whole_log(volume.wal_dir, volume.disk) == expected);
 
-  const Log log = read_log(Volume(volume.wal_dir, volume.wal_dir), volume.disk);
+  const Log log = volume.read_log();
   CHECK(log.committed == expected);
   CHECK(log.end == LogEnd{2, 6});
 }
@@ -104,8 +107,8 @@ TEST_CASE("nothing is added to a WAL with a changed byte, or without the databas
     write_durably(volume.first_file, bytes);
   }
   SECTION("a database that is ahead") { volume.disk.database.value().applied = 6; }
-  CHECK_FALSE(read_log(Volume(volume.wal_dir, volume.wal_dir), volume.disk).can_take_snapshot);
-  CHECK_THROWS(append_snapshot(volume.wal_dir, volume.disk));
+  CHECK_FALSE(volume.read_log().can_take_snapshot);
+  CHECK_THROWS(volume.note_snapshot());
   CHECK(wal_files(volume.wal_dir).size() == 1);
 }
 

@@ -31,8 +31,8 @@ inline MemberEntry learner(MemberEntry entry) {
   return entry;
 }
 
-inline std::vector<MemberEntry> voters(std::size_t count) {
-  std::vector<MemberEntry> members;
+inline MemberEntries voters(std::size_t count) {
+  MemberEntries members;
   while (members.size() < count) members.push_back(voter(members.size()));
   return members;
 }
@@ -49,19 +49,22 @@ inline Ticket founding_ticket(std::size_t size) {
   return ticket;
 }
 
+inline Reason some_data() { return why::the_data_of(id(2), our_cluster); }
+
 using Pods = std::initializer_list<std::size_t>;
 
 // At first the disk is blank, and every other pod is silent.
-struct World : Facts {
-  World(std::size_t us, std::size_t size) {
+struct Situation : Facts {
+  Situation(std::size_t us, std::size_t size) {
     self = pod(us);
-    nonce = test::nonce(us);
+    memory.nonce = nonce(us);
     service = "etcd.demo.svc.cluster.local";
     founding_wait = std::chrono::seconds(35);
+    size_from = SizeFrom::statefulset;
     sizing = Sizing::known;
     while (wanted.size() < size) wanted.push_back(pod(wanted.size()));
     for (std::size_t n = 0; n < size; ++n) peer(n);
-    peer(us).presence = Presence::refused;
+    are({us}, Presence::refused);
   }
 
   Peer& peer(std::size_t n) {
@@ -69,54 +72,60 @@ struct World : Facts {
     return found != peers.end() ? *found : peers.emplace_back(Peer{.url = pod(n).peer_url, .name = pod(n).name});
   }
 
-  World& with_data() {
+  // In place of all that pod N has answered before.
+  Situation& hear(std::size_t n, const Heard& heard) {
+    conclude(peer(n) = {.url = pod(n).peer_url, .name = pod(n).name, .heard = heard});
+    return *this;
+  }
+
+  Situation& with_automatic_recovery() {
+    recovers_unasked = size_came_first = true;
+    return *this;
+  }
+
+  Situation& with_data() {
     disk = {.content = Content::data, .member_id = id(self.ordinal), .cluster_id = our_cluster};
     return *this;
   }
 
-  World& with_join_ticket() {
+  Situation& with_join_ticket() {
     disk.ticket = Ticket{.cluster_id = our_cluster, .members = {unstarted(self.ordinal)}};
     return *this;
   }
 
-  World& are(Pods pods, Presence presence) {
-    for (const std::size_t n : pods) peer(n) = {.url = pod(n).peer_url, .name = pod(n).name, .presence = presence};
+  // For Presence::silent, refused and unresolved.
+  Situation& are(Pods pods, Presence presence) {
+    Heard heard;
+    if (presence == Presence::refused) heard.problem = {Cause::refused, "connection refused"};
+    if (presence == Presence::unresolved) heard.problem = {Cause::unresolved, "the name does not resolve"};
+    for (const std::size_t n : pods) hear(n, heard);
     return *this;
   }
 
-  World& blank(Pods pods, const std::optional<Ticket>& ticket = {}) {
-    are(pods, Presence::beacon);
-    for (const std::size_t n : pods) peer(n).beacon = {pod(n).name, test::nonce(n), ticket};
+  Situation& blank(Pods pods, const std::optional<Ticket>& ticket = {}) {
+    for (const std::size_t n : pods) hear(n, {.beacon = {pod(n).name, nonce(n), ticket}});
     return *this;
   }
 
   // These pods wait with data.
-  World& hold(Pods pods, const Holding& data) {
-    are(pods, Presence::holder);
-    for (const std::size_t n : pods) peer(n).beacon = {.name = pod(n).name, .nonce = test::nonce(n), .data = data};
+  Situation& hold(Pods pods, const Holding& data) {
+    for (const std::size_t n : pods) hear(n, {.beacon = {.name = pod(n).name, .nonce = nonce(n), .data = data}});
     return *this;
   }
 
   // These pods run etcd and show this list. A `leader` of 0 is none.
-  World& run(Pods pods, const std::vector<MemberEntry>& members, Id leader, Id cluster = our_cluster, Version release = v35) {
-    are(pods, Presence::etcd);
+  Situation& run(Pods pods, const MemberEntries& members, Id leader, Id cluster = our_cluster, Version release = v35) {
     for (const std::size_t n : pods) {
-      Peer& running = peer(n);
-      running.cluster_id = cluster;
-      running.members = members;
-      running.version = release;
-      running.cluster_version = {3, 0, 0};  // the first that a cluster decides on
-      running.member_id = id(n);
-      running.client_url = pod(n).client_url;
-      running.has_leader = leader != 0;
-      running.leader = leader;
-      running.index = 10;
+      hear(n, {.list = {.cluster_id = cluster, .members = members},
+               .versions = {release, {3, 0, 0}},  // the first that a cluster decides on
+               .client_url = pod(n).client_url,
+               .status = {.cluster_id = cluster, .member_id = id(n), .leader = leader, .index = 10}});
     }
     return *this;
   }
 
   // As if every survey for this long had found the same.
-  World& for_seconds(int seconds) {
+  Situation& for_seconds(int seconds) {
     Stopwatches stopwatches;
     stopwatches.measure(*this, {});
     stopwatches.measure(*this, std::chrono::seconds(seconds));
