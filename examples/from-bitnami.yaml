@@ -1,4 +1,4 @@
-# Values that take over a release of Bitnami's etcd chart in place: see docs/from-bitnami.md.
+# Values that take over a release of Bitnami's etcd chart in place: see docs/moving-in.md.
 # They fit a release named "etcd" with three members and that chart's other defaults.
 
 replicaCount: 3

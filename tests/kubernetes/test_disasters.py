@@ -41,7 +41,7 @@ def test_automatic_recovery(etcd):
 
 
 def start_on_new_claims(etcd):
-    """As docs/disasters.md has it: deleting a claim waits for its pod to go."""
+    """As docs/restore.md has it: deleting a claim waits for its pod to go."""
     etcd.scale(0)
     etcd.namespace.kubectl("delete", "pvc", *(f"data-etcd-{ordinal}" for ordinal in range(3)))
     etcd.scale(3)

@@ -22,7 +22,7 @@ def test_plain_statefulset(namespace, images):
 
 
 def move_in_from_bitnami(etcd, removes_itself):
-    """Follow docs/from-bitnami.md. Returns the members' IDs before the move."""
+    """Follow docs/moving-in.md. Returns the members' IDs before the move."""
     namespace, password = etcd.namespace, secrets.token_hex(8)
     key = subprocess.run(["openssl", "genrsa", "2048"], check=True, capture_output=True, text=True).stdout
     old = {"images": etcd.images._asdict(), "password": password, "tokenKey": key, "removesItself": removes_itself}
