@@ -18,9 +18,12 @@ using Profile = std::map<std::string, std::string>;
 void read_profile(const Path& file, const std::string& name, Profile& profile) try {
   std::error_code ignored;
   if (!std::filesystem::exists(file, ignored)) return;
-  const std::string text = read_secret(file);
+  std::string text = read_secret(file);
+  // inih cuts long headings short, so ours gets a short one.
+  for (std::size_t at = 0; (at = text.find(name + "]", at)) != std::string::npos; at += 2)
+    text.replace(at, name.size(), "*");
   // A session token is far longer than inih's usual line, and an indented line is a setting of its own.
-  ini_use_stack = ini_allow_multiline = false;
+  ini_use_stack = ini_allow_multiline = ini_allow_inline_comments = false;
   ini_initial_alloc = ini_max_line = static_cast<int>(text.size()) + 3;
   std::map<std::string, Profile> sections;
   const auto take = [](void* all, const char* section, const char* key, const char* value) {
@@ -28,7 +31,7 @@ void read_profile(const Path& file, const std::string& name, Profile& profile) t
     return 1;
   };
   ini_parse_string(text.c_str(), take, &sections);
-  for (const std::string& heading : {name, "profile " + name}) {
+  for (const std::string& heading : {name, "profile " + name, std::string("*"), std::string("profile *")}) {
     for (const auto& [key, value] : sections[heading]) profile[key] = value;
   }
 } catch (const std::runtime_error& error) {

@@ -40,11 +40,6 @@ struct S3Request {
   Duration patience{};         // with any, it replaces the limit on a stall
 };
 
-// The text of a child of the reply's root element.
-std::string xml_text(const HttpReply& reply, const char* name) {
-  return parse_xml(reply.body).document_element().child_value(name);
-}
-
 // Status 200 proves nothing: S3 sends it before it knows the outcome, and a proxy sends it with pages of its own.
 std::string missing_result(const S3Request& request, const HttpReply& reply) {
   const auto is_result = [&](pugi::xml_node node) {
@@ -57,8 +52,8 @@ std::string missing_result(const S3Request& request, const HttpReply& reply) {
 // Empty for a success.
 std::string failure_of(const S3Request& request, const HttpReply& reply) {
   if (reply.status == 0) return reply.error.empty() ? "no answer" : reply.error;
-  const std::string code = xml_text(reply, "Code");
-  if (!code.empty()) return printable(code + ": " + xml_text(reply, "Message"));
+  const std::string code = xml_text(reply.body, "Code");
+  if (!code.empty()) return printable(code + ": " + xml_text(reply.body, "Message"));
   if (!reply.ok()) return fmt::format("HTTP status {}", reply.status);
   const std::string missing = missing_result(request, reply);
   return missing.empty() ? "" : fmt::format("the reply has status {} but no {}", reply.status, missing);
@@ -78,7 +73,7 @@ class Bucket {
       const std::string failure = failure_of(request, reply);
       if (failure.empty()) return reply;
       const bool lasting = reply.status >= 300 && reply.status < 500 && reply.status != 429 &&
-                           xml_text(reply, "Code") != "RequestTimeout";
+                           xml_text(reply.body, "Code") != "RequestTimeout";
       if (lasting || request.sink || attempt == s3_attempts)
         throw std::runtime_error(fmt::format("{} {}: {}", request.method, url_of(request.key), failure));
       pause_after(attempt);
@@ -141,7 +136,7 @@ class Upload : public Draft {
       : bucket_(bucket), prefix_(prefix), name_(name), key_(prefix + name) {
     const HttpReply reply =
         bucket_.call({.method = "POST", .key = key_, .query = "uploads=", .result_element = "UploadId"});
-    id_query_ = "uploadId=" + url_encoded(xml_text(reply, "UploadId"));
+    id_query_ = "uploadId=" + url_encoded(xml_text(reply.body, "UploadId"));
     filling_.reserve(s3_part_size);
     sending_.reserve(s3_part_size);
   }

@@ -22,6 +22,12 @@ pugi::xml_document parse_xml(const std::string& text) {
   return document;
 }
 
+std::string xml_text(const std::string& xml, std::string_view name) {
+  pugi::xml_document document;
+  document.load_string(xml.c_str());
+  return document.find_node([&](pugi::xml_node node) { return name == node.name(); }).child_value();
+}
+
 std::string read_listing(const std::string& page, const std::string& start, std::vector<StoredFile>& files) {
   const pugi::xml_document document = parse_xml(page);
   const pugi::xml_node listing = document.child("ListBucketResult");

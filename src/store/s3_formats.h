@@ -14,6 +14,9 @@ std::string encoded_path(const std::string& key);
 // Empty unless the text is one well-formed document.
 pugi::xml_document parse_xml(const std::string& text);
 
+// Of the first element of this name. An error is worth reading even from a broken document.
+std::string xml_text(const std::string& xml, std::string_view name);
+
 // Adds one page of a listing to `files`, named by what follows `start` in their keys, and returns the token for the
 // next page, if any. Throws on anything else, which must not pass for an empty listing.
 std::string read_listing(const std::string& page, const std::string& start, std::vector<StoredFile>& files);

@@ -57,7 +57,7 @@ def test_a_leader_that_counts_a_following_voter_as_down_blocks_no_join(pods, lin
     writer = cluster.writer()
     cluster.resize(4)
     cluster.up()
-    assert "; normal for 5 s after a voter starts; if it lasts" in cluster[3].log
+    assert "; etcd says so for 5 s after a voter starts; if it lasts" in cluster[3].log
     writer.verify()
 
 

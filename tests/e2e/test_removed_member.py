@@ -60,5 +60,5 @@ def test_promote_stops_an_etcd_that_does_not_notice_its_removal(loopback):
     for other in others:
         other.thaw()
     cluster.remove_member(member_id, others[0])
-    member.wait_log("was removed")
+    member.wait_log("has removed member")
     cluster.wait(lambda: not member.running, "promote to stop it")

@@ -23,9 +23,13 @@ void choose_setting(World& world) {
   setting.automatic_recovery = setting.reconcile && random.one_in(3);
   setting.restore = random.one_in(5);
   setting.endpoint = random.one_in(16);
+  setting.auth = setting.reconcile && random.one_in(4);
+  setting.fragmented = random.one_in(8);
+  setting.unlucky_calls = random.one_in(3);
+  for (int left = setting.restore ? random.below(4) : 0; left > 0; --left) world.snapshots.push_back(!random.one_in(3));
   setting.rough_network = random.one_in(2);
   world.image = setting.first_image =
-      one_of(random, {etcd_3_2, etcd_3_3, etcd_3_3, etcd_3_4, etcd_3_4, etcd_3_5, etcd_3_5});
+      one_of(random, {etcd_3_2, etcd_3_3, etcd_3_3, etcd_3_4, etcd_3_4, etcd_3_5, etcd_3_5, etcd_3_5, etcd_3_6});
   constexpr std::array sizings{"statefulset", "replicas", "members", "no size"};
   world.note(nullptr, "settings: {}{}{}{}{}", sizings[static_cast<int>(setting.sizing)],
              setting.reconcile ? ", reconcile" : "", setting.automatic_recovery ? ", automatic recovery" : "",
@@ -36,7 +40,7 @@ void choose_setting(World& world) {
 void start_cluster(World& world, const std::vector<int>& members) {
   // fuel-ccp's members are listed by address.
   const bool by_address = world.setting.sizing != Setting::Sizing::members && world.random.one_in(16);
-  world.harmed = by_address;  // a new address may then lose a member for good
+  if (by_address) world.harm("harm: members are listed by addresses, which change");
   Roster roster;
   for (const int ordinal : members) {
     create_pod(world, world.pods[ordinal]);
@@ -53,14 +57,37 @@ void start_cluster(World& world, const std::vector<int>& members) {
   for (const Line& line : roster.lines) {
     Pod& pod = world.pods[line.ordinal];
     give_data(world, pod, cluster, line.id);
-    if (!of_first_release) note_start(pod, line.id);
+    if (!of_first_release) pod.volume.disk.last_start = start_as(pod, line.id);
+    pod.etcd_process = 1;
+    pod.volume.has_v2_entries = true;
     pod.etcd = {.stage = Etcd::Stage::up, .cluster = &cluster, .id = line.id, .published = true};
     pod.linked_since = -5 * second;
     catch_up(world, pod);
-    if (by_address && line.ordinal != outsider) start_process(world, pod, promote);
+    if (by_address && line.ordinal != outsider) start_process(world, pod, promote, entrypoint::jobs::promote);
   }
   if (world.tracing()) world.note(nullptr, "cluster {:x} runs: {}", cluster.id, roster.text());
   make_leader(world, leader);
+}
+
+// Each pod gets a copy of the volume of a lone etcd from elsewhere.
+void move_in(World& world, int size) {
+  const Line line{.id = world.new_id(),
+                  .ordinal = outsider,
+                  .host = outsider,
+                  .announced_as = outsider,
+                  .named = true,
+                  .started = true};
+  History& cluster =
+      world.clusters.emplace_back(History{.id = 0x8000, .log = {&world.keep({{line}})}, .version = world.image});
+  for (int ordinal = 0; ordinal < size; ++ordinal) {
+    Volume& volume = world.pods[ordinal].volume;
+    give_data(world, world.pods[ordinal], cluster, line.id);
+    volume.stored = volume.committed = 0;
+    volume.database = {&cluster, 0, world.image};
+    volume.owner = outsider;
+    volume.is_copy = true;
+  }
+  world.count(event, "beginning: copies of a stranger's volume");
 }
 
 }  // namespace
@@ -73,10 +100,13 @@ void begin_schedule(World& world) {
   if (!world.random.one_in(3)) {
     for (int ordinal = 0; ordinal < size; ++ordinal) members.push_back(ordinal);
   }
+  world.sizes.emplace_back(0, size);
   if (!members.empty()) start_cluster(world, members);
+  if (members.empty() && world.setting.sizing != Setting::Sizing::unset && world.random.one_in(8)) move_in(world, size);
   world.setting.stale_dns = world.random.one_in(2);
+  world.sizes.clear();
   resize(world, size);
-  world.alarms.clear();
+  world.wear_offs.clear();
 }
 
 }  // namespace sim

@@ -31,43 +31,43 @@ Answer first_to_answer(World& world, const Pod& pod, const std::vector<entrypoin
 }
 
 // Returns why it exits, or null.
-const char* start_as_new(World& world, Pod& pod) {
+const char* start_as_new(World& world, Pod& pod, const entrypoint::Ticket& ticket) {
   Etcd& etcd = pod.etcd;
-  etcd.cluster = &cluster_of(world, etcd.start.ticket);
+  etcd.cluster = &cluster_of(world, ticket);
   etcd.view = etcd.cluster->log.front();
   const Line* own = etcd.view->at(pod.ordinal);
   if (own == nullptr) return "it is not among the founders";
   etcd.id = own->id;
-  const Pod* peer = first_to_answer(world, pod, etcd.start.ticket.members).peer;
+  const Pod* peer = first_to_answer(world, pod, ticket.members).peer;
   const Line* listed = peer == nullptr ? nullptr : peer->etcd.view->find(etcd.id);
   return listed != nullptr && listed->started ? "it has already been bootstrapped" : nullptr;
 }
 
-const char* start_as_existing(World& world, Pod& pod, Time& stall) {
+const char* start_as_existing(World& world, Pod& pod, const entrypoint::StartJoiner& start, Time& stall) {
   Etcd& etcd = pod.etcd;
-  const Answer answer = first_to_answer(world, pod, etcd.start.members);
+  const Answer answer = first_to_answer(world, pod, start.members);
   const Pod* peer = answer.peer;
   if (answer.host != nowhere && peer == nullptr) return "the member count is unequal";
   if (peer == nullptr || peer->etcd.view->lines.empty()) return "it cannot fetch cluster info";
 
   const Roster& fetched = *peer->etcd.view;
   Roster own;
-  for (const auto& entry : etcd.start.members) {
-    const Host host = entry.id == etcd.start.member ? pod.ordinal : host_in(entry.peer_urls.front());
+  for (const auto& entry : start.members) {
+    const Host host = entry.id == start.member ? pod.ordinal : host_in(entry.peer_urls.front());
     const Line* line = fetched.at(host);
-    if (line == nullptr || fetched.lines.size() != etcd.start.members.size()) return "the member count is unequal";
+    if (line == nullptr || fetched.lines.size() != start.members.size()) return "the member count is unequal";
     own.lines.push_back({.id = line->id, .ordinal = line->ordinal, .host = host, .named = host == pod.ordinal});
     if (resolve(world, pod, host) != nowhere) continue;
     if (pod.version < etcd_3_4) return "it failed to resolve a peer";
     stall = 30 * second;
   }
-  if (pod.version < peer->etcd.cluster->version) return "it is older than the cluster";
+  if (pod.version < peer->etcd.cluster->version.line()) return "it is older than the cluster";
   if (peer->etcd.leader == 0 && pod.version >= etcd_3_5) stall += 7 * second;
   etcd.cluster = peer->etcd.cluster;
   etcd.id = fetched.at(pod.ordinal)->id;
   etcd.view = &world.keep(std::move(own));
-  etcd.misled = std::ranges::none_of(pod.processes[run].look.questions, [&](const Look::Question& question) {
-    return question.host == answer.host && question.lender == &fetched;
+  etcd.misled = std::ranges::none_of(pod.processes[run].survey.questions, [&](const Survey::Question& question) {
+    return question.host == answer.host && question.roster == &fetched;
   });
   return nullptr;
 }
@@ -93,8 +93,12 @@ void choose_identity(World& world, Pod& pod) {
     start_on_data(world, pod);
   } else {
     pod.volume.disk.content = Content::leftovers;
-    const bool as_new = etcd.start.action == Action::found || etcd.start.action == Action::start_founder;
-    failure = as_new ? start_as_new(world, pod) : start_as_existing(world, pod, stall);
+    using namespace entrypoint;
+    failure = std::visit(Cases{[&](const Found& ticket) { return start_as_new(world, pod, ticket); },
+                               [&](const StartFounder& ticket) { return start_as_new(world, pod, ticket); },
+                               [&](const StartJoiner& start) { return start_as_existing(world, pod, start, stall); },
+                               [](const auto&) { return "its WAL has vanished"; }},
+                         etcd.start);
   }
   if (failure != nullptr) return etcd_exits(world, pod, failure);
   etcd.stage = Etcd::Stage::opening_wal;
@@ -106,7 +110,7 @@ void open_wal(World& world, Pod& pod) {
   world.note(&pod, "etcd is up as member {:x} of cluster {:x}", etcd.id, etcd.cluster->id);
   if (pod.volume.disk.blank()) {
     check_blank_start(world, pod);
-    if (etcd.start.action != Action::start_joiner) {  // a founder writes its first entries itself
+    if (!std::holds_alternative<entrypoint::StartJoiner>(etcd.start)) {  // a founder writes its first entries itself
       give_data(world, pod, *etcd.cluster, etcd.id);
       etcd.applied = pod.volume.stored = pod.volume.committed = 0;
       pod.volume.database = {etcd.cluster, 0, etcd.cluster->version};
@@ -129,12 +133,12 @@ History& cluster_of(World& world, const entrypoint::Ticket& ticket) {
     founders.lines.push_back({.id = entry.id, .ordinal = host, .host = host, .named = true, .added = world.now});
     if (world.pods[host].exists()) lowest = std::min(lowest, world.pods[host].version);
   }
-  return world.clusters.emplace_back(
-      History{.id = ticket.cluster_id, .log = {&world.keep(std::move(founders))}, .version = lowest});
+  return world.clusters.emplace_back(History{
+      .id = ticket.cluster_id, .log = {&world.keep(std::move(founders))}, .version = lowest, .ticket_made = world.now});
 }
 
-void exec_etcd(World& world, Pod& pod, Step start) {
-  pod.etcd = {.stage = Etcd::Stage::starting, .start = std::move(start)};
+void exec_etcd(World& world, Pod& pod, const entrypoint::Action& start) {
+  pod.etcd = {.stage = Etcd::Stage::starting, .start = start};
   world.timer(pod, World::etcd) = world.now + world.random.up_to(world.rough(8) ? 8 * second : 200);
 }
 

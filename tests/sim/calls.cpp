@@ -9,9 +9,7 @@
 namespace sim {
 namespace {
 
-constexpr Time call_deadline = 5 * second;
 constexpr Time time_to_count_as_linked = 5 * second;
-constexpr const char* unhealthy = "unhealthy cluster";
 constexpr const char* too_few_started = "re-configuration failed due to not enough started members";
 
 int started_voters(const Roster& roster, Id without = 0) {
@@ -33,20 +31,20 @@ const char* refusal(const World& world, const Pod& judge, const Call& call) {
   const int voters = roster.voters();
   const int larger_quorum = (voters + 1) / 2 + 1;
   const int smaller_quorum = (voters - 1) / 2 + 1;
-  switch (call.action) {
-    case Action::add_voter:
+  switch (call.change) {
+    case Change::add_voter:
       if (voters > 1 && started_voters(roster) < larger_quorum) return too_few_started;
       [[fallthrough]];
-    case Action::add_learner: {
+    case Change::add_learner: {
       const int needed = judge.version >= etcd_3_5 ? std::min(larger_quorum, voters) : voters;
       return steadily_linked_voters(world, judge) < needed ? unhealthy : nullptr;
     }
-    case Action::remove:
+    case Change::remove:
       if (!roster.has_voter(call.member)) return nullptr;
       if (started_voters(roster, call.member) < smaller_quorum) return too_few_started;
       if (linked_member(world, judge, call.member) == nullptr) return nullptr;
       return steadily_linked_voters(world, judge) - 1 < smaller_quorum ? unhealthy : nullptr;
-    case Action::promote:
+    case Change::promote:
       return started_voters(roster) + 1 < larger_quorum ? too_few_started : nullptr;
     default:
       return nullptr;
@@ -61,24 +59,24 @@ bool is_in_sync(const World& world, const History& cluster, Id member) {
 }
 
 // The checks at the moment a change is applied. Null if it is made.
-const char* change(World& world, Call& call, Roster& roster) {
+const char* apply_change(World& world, Call& call, Roster& roster) {
   const auto line = std::ranges::find(roster.lines, call.member, &Line::id);
-  const bool adding = call.action == Action::add_learner || call.action == Action::add_voter;
+  const bool adding = call.change == Change::add_learner || call.change == Change::add_voter;
   if (!adding && line == roster.lines.end()) return "member not found";
   if (const Line* holder = roster.at(call.ordinal);
-      holder != nullptr && (adding || call.action == Action::update_url)) {
+      holder != nullptr && (adding || call.change == Change::update_url)) {
     if (holder->id != call.member) return "Peer URLs already exists";
   }
   if (adding) {
-    const bool learner = call.action == Action::add_learner;
+    const bool learner = call.change == Change::add_learner;
     if (learner && std::ranges::any_of(roster.lines, &Line::learner)) return "too many learner members in cluster";
     call.member = world.new_id();
     roster.lines.push_back(
         {.id = call.member, .ordinal = call.ordinal, .host = call.ordinal, .learner = learner, .added = world.now});
-  } else if (call.action == Action::remove) {
+  } else if (call.change == Change::remove) {
     roster.removed.push_back(call.member);
     roster.lines.erase(line);
-  } else if (call.action == Action::promote) {
+  } else if (call.change == Change::promote) {
     if (!line->learner) return "can only promote a learner member";
     if (!is_in_sync(world, *call.accepted_by, call.member)) return "the learner is not in sync with the leader";
     line->learner = false;
@@ -90,16 +88,7 @@ const char* change(World& world, Call& call, Roster& roster) {
 
 void reply(World& world, const Call& call, const char* failure) {
   if (call.caller == nullptr || world.rough(8)) return;
-  Process& caller = *call.caller;
-  caller.stage = Process::Stage::answered;
-  caller.obstacle = failure == nullptr ? "" : failure;
-  if (failure == nullptr) caller.unhealthy_refusals = 0;
-  if (caller.obstacle == unhealthy) ++caller.unhealthy_refusals;
-  if (failure == nullptr && (call.action == Action::add_learner || call.action == Action::add_voter)) {
-    const entrypoint::Member& self = member_at(call.ordinal);
-    caller.step.ticket = {.cluster_id = call.accepted_by->id,
-                          .members = {{.id = call.member, .name = self.name, .peer_urls = {self.peer_url}}}};
-  }
+  call.caller->answer = {failure, call.accepted_by == nullptr ? 0 : call.accepted_by->id, call.member};
   *call.callers_timer = world.now + world.random.up_to(20);
 }
 
@@ -121,11 +110,11 @@ bool arrive(World& world, Call& call) {
   Pod* contact = pod_at(world, call.contact);
   if (contact == nullptr || !contact->etcd.published || contact->frozen_until > world.now) return false;
   const Etcd& etcd = contact->etcd;
-  if (call.action == Action::add_learner && contact->version < etcd_3_4) call.action = Action::add_voter;
+  if (call.change == Change::add_learner && contact->version < etcd_3_4) call.change = Change::add_voter;
   const char* failure = !etcd.view->has_voter(etcd.id) ? "rpc not supported for learner"
                         : etcd.leader == 0             ? "no leader"
                                                        : refusal(world, *contact, call);
-  if (failure != nullptr || call.action == Action::hand_over) {
+  if (failure != nullptr || call.change == Change::hand_over) {
     reply(world, call, failure != nullptr ? failure : hand_over(world, *contact, call.member));
     return false;
   }
@@ -154,14 +143,14 @@ bool conclude(World& world, Call& call) {
   if (call.term != cluster.term && world.random.one_in(2)) return false;
   const Roster& before = cluster.roster();
   Roster roster{before.lines, before.removed};
-  const char* failure = change(world, call, roster);
+  const char* failure = apply_change(world, call, roster);
   if (failure == nullptr) {
-    if (call.caller == nullptr) world.count("etcd: a call commits after its caller has given up");
+    if (call.caller == nullptr) world.count(event, "etcd: a call commits after its caller has given up");
     commit(world, cluster, world.keep(std::move(roster)));
     check_change(world, call);
     cluster.last_change = world.now;
-    if (call.action == Action::add_voter) cluster.last_add = world.now;
-    if (call.action == Action::remove) cluster.last_removal = world.now;
+    if (call.change == Change::add_voter) cluster.last_add = world.now;
+    if (call.change == Change::remove) cluster.last_removal = world.now;
   }
   // The contact answers once it has applied the entry.
   Pod* contact = pod_at(world, call.contact);
@@ -173,37 +162,6 @@ bool conclude(World& world, Call& call) {
 }
 
 }  // namespace
-
-void send_call(World& world, Pod& pod, Command command) {
-  Process& process = pod.processes[command];
-  process.stage = Process::Stage::calling;
-  process.obstacle = "no answer in time";
-  world.timer(pod, command) = world.now + call_deadline;
-
-  // The connection of the survey is used again.
-  const auto& peers = process.facts.peers;
-  const auto peer = std::ranges::find(peers, process.step.contact.client_url, &entrypoint::Peer::client_url);
-  const Look::Question& question = process.look.questions.at(peer - peers.begin());
-  require(question.cluster != nullptr, "no call goes to a stranger");
-  check_call(world, pod, command, *question.cluster);
-  const int address = question.address;
-  const Pod* contact = pod_at(world, address);
-  if (contact == nullptr || !reaches(world, pod, *contact)) return;
-  world.calls.push_back({.action = process.step.action,
-                         .member = process.step.member,
-                         .ordinal = pod.ordinal,
-                         .contact = address,
-                         .caller = &process,
-                         .callers_timer = &world.timer(pod, command),
-                         .look_began = process.look.began,
-                         .due = world.now + world.random.up_to(world.rough(6) ? 8 * second : 10)});
-}
-
-void abandon_call(World& world, const Process& process) {
-  for (Call& call : world.calls) {
-    if (call.caller == &process) call.caller = nullptr;
-  }
-}
 
 void advance(World& world, std::list<Call>::iterator call) {
   const auto move = call->accepted_by == nullptr ? arrive : !call->proposed ? propose : conclude;

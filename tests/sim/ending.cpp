@@ -1,40 +1,24 @@
 #include "sim/ending.h"
 
-#include <algorithm>
-
-#include "sim/commands.h"
 #include "sim/kubelet.h"
-#include "sim/mishaps.h"
 #include "sim/network.h"
-#include "sim/process.h"
+#include "sim/operator.h"
 #include "sim/promises.h"
 #include "sim/raft.h"
 #include "sim/volume.h"
+#include "sim/ways_out.h"
+#include "words/wording.h"
 
 namespace sim {
 namespace {
+
+namespace why = entrypoint::why;
+using entrypoint::Reason;
 
 bool serves(const World& world, const Pod& pod) {
   if (!pod.etcd.published || working_leader(world, *pod.etcd.cluster) == nullptr || pod.etcd.leader == 0) return false;
   const Line* line = pod.etcd.cluster->roster().find(pod.etcd.id);
   return line != nullptr && !line->learner && line->host == pod.ordinal;
-}
-
-History* cluster_with_leader(World& world, const History* besides = nullptr) {
-  const auto found = std::ranges::find_if(world.clusters, [&](const History& cluster) {
-    return &cluster != besides && working_leader(world, cluster) != nullptr;
-  });
-  return found == world.clusters.end() ? nullptr : &*found;
-}
-
-// A member entry whose pod is gone for good, or cannot start.
-const Line* dead_entry(World& world) {
-  const History* cluster = cluster_with_leader(world);
-  if (cluster == nullptr) return nullptr;
-  for (const Line& line : cluster->roster().lines) {
-    if (linked_member(world, *cluster->leader, line.id) == nullptr) return &line;
-  }
-  return nullptr;
 }
 
 // Whether each lasting reason is true.
@@ -50,15 +34,19 @@ bool has_rival(World& world, const Pod& pod) {
 }
 
 bool wal_is_damaged(World& /*world*/, const Pod& pod) { return pod.volume.disk.content == Content::unreadable; }
-
 bool is_misplaced(World& /*world*/, const Pod& pod) { return pod.volume.owner != pod.ordinal; }
-
-bool a_entry_is_dead(World& world, const Pod& /*pod*/) { return dead_entry(world) != nullptr; }
+bool a_member_is_dead(World& world, const Pod& /*pod*/) { return dead_member(world) != nullptr; }
+bool store_is_damaged(World& world, const Pod& /*pod*/) { return std::ranges::count(world.snapshots, true) == 0; }
 
 bool a_listed_name_is_gone(World& world, const Pod& pod) {
-  return std::ranges::any_of(pod.processes[run].look.questions, [&](const Look::Question& question) {
-    return question.host >= 0 && is_name(question.host) && !world.pods[question.host].exists();
+  return std::ranges::any_of(pod.processes[run].survey.questions, [&](const Survey::Question& question) {
+    return question.host >= 0 &&
+           (is_former(question.host) || (is_name(question.host) && !world.pods[question.host].exists()));
   });
+}
+
+bool another_waits(World& world, const Pod& pod) {
+  return pod.ordinal != 0 && world.pods[0].processes[run].step.reason.is(why::cannot_restore);
 }
 
 bool a_member_is_not_blank(World& world, const Pod& /*pod*/) {
@@ -83,8 +71,12 @@ bool outsider_is_gone(World& world, const Pod& /*pod*/) { return !world.pods[out
 bool is_stranded(World& world, const Pod& pod) {
   if (!pod.etcd.up()) return false;
   const History& cluster = *pod.etcd.cluster;
-  if (pod.volume.stored < 0 && working_leader(world, cluster) == nullptr) return true;
-  return cluster.roster().has_removed(pod.etcd.id);
+  return (pod.volume.stored < 0 && working_leader(world, cluster) == nullptr) ||
+         cluster.roster().has_removed(pod.etcd.id);
+}
+
+bool one_is_stranded(World& world, const Pod& /*pod*/) {
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) { return is_stranded(world, pod); });
 }
 
 // A stated limit: its data lists one voter, so it starts, but it and that voter have only old addresses of each other.
@@ -92,10 +84,6 @@ bool is_a_moved_learner(World& world, const Pod& pod) {
   const Line* line = pod.etcd.up() ? pod.etcd.cluster->roster().find(pod.etcd.id) : nullptr;
   return line != nullptr && line->learner && is_former(line->host) &&
          working_leader(world, *pod.etcd.cluster) != nullptr;
-}
-
-bool one_is_stranded(World& world, const Pod& /*pod*/) {
-  return std::ranges::any_of(world.pods, [&](const Pod& pod) { return is_stranded(world, pod); });
 }
 
 bool a_peer_cannot_catch_up(World& world, const Pod& /*pod*/) {
@@ -115,186 +103,118 @@ bool a_listed_url_is_another_clusters(World& world, const Pod& pod) {
          });
 }
 
-// A stated limit: etcd may learn of its removal from the tail of its WAL, or from a member that no look can ask.
+// A stated limit: etcd may learn of its removal from the tail of its WAL, or from a member that no survey can ask.
 // The model then stops restarting it, so the next start stands as the way out.
 bool nobody_told_of_its_removal(World& /*world*/, const Pod& pod) {
   return pod.volume.cluster != nullptr && pod.volume.cluster->roster().has_removed(pod.volume.member) &&
          !pod.could_be_told;
 }
 
-// The ways out. Each returns false if there is nothing to try.
-
-bool has_a_running_successor(const World& world, const History& cluster) {
-  return std::ranges::any_of(
-      world.pods, [&](const Pod& pod) { return pod.etcd.up() && pod.etcd.cluster->recovered_from == &cluster; });
-}
-
-// `recover` sends the operator on to a database without a WAL that is ahead.
-Pod& follow_refusal(World& world, Pod& refused) {
-  const std::string& reason = refused.processes[by_hand].step.reason;
-  for (Pod& pod : world.pods) {
-    if (world.wants(pod) && pod.volume.disk.blank() && pod.volume.database.applied > refused.volume.committed &&
-        reason.starts_with(pod.member().name + " has a longer log")) {
-      return pod;
-    }
-  }
-  return refused;
-}
-
-bool recover(World& world, Pod& /*pod*/) {
-  Pod* best = nullptr;
-  for (Pod& pod : world.pods) {
-    const Volume& volume = pod.volume;
-    if (!pod.exists() || !volume.disk.has_data() || volume.committed < 0) continue;
-    if (has_a_running_successor(world, *volume.cluster)) continue;
-    const Line* line = volume.cluster->log[volume.committed]->find(volume.member);
-    if (line == nullptr || line->learner || one_tells_of_removal(world, line->id)) continue;
-    if (best == nullptr || volume.committed > best->volume.committed) best = &pod;
-  }
-  if (best == nullptr || best->ordinal == outsider) return false;
-  order(world, follow_refusal(world, *best), Order::recover_yes);
-  return true;
-}
-
-bool recover_or_give_up(World& world, Pod& pod) {
-  if (recover(world, pod)) return true;
-  Pod* best = nullptr;
-  for (Pod& other : world.pods) {
-    if (!world.wants(other) || !other.volume.disk.blank()) continue;
-    if (other.volume.database.applied > (best == nullptr ? -1 : best->volume.database.applied)) best = &other;
-  }
-  best != nullptr ? order(world, *best, Order::recover_yes) : order(world, pod, Order::recover_empty_yes);
-  return true;
-}
-
-bool rejoin(World& world, Pod& pod) {
-  const History* kept = cluster_with_leader(world);
-  if (kept == nullptr || pod.volume.disk.blank() || (pod.volume.disk.has_data() && pod.volume.cluster == kept))
-    return false;
-  order(world, pod, Order::rejoin);
-  return true;
-}
-
-bool give_data_up(World& world, Pod& pod) {
-  order(world, pod, Order::rejoin);
-  return true;
-}
-
-bool sort_volumes_out(World& world, Pod& pod) {
-  Pod& owner = world.pods[pod.volume.owner];
-  const bool is_missed = !pod.volume.is_copy && world.wants(owner) && owner.volume.owner != owner.ordinal;
-  if (is_missed && (!owner.volume.is_copy || owner.volume.owner != pod.ordinal)) {
-    exchange_volumes(world, pod, owner);
-  } else if (cluster_with_leader(world) != nullptr) {
-    order(world, pod, Order::rejoin);
-  } else {
-    return recover(world, pod);
-  }
-  return true;
-}
-
-bool remove_dead_entry(World& world, Pod& pod) {
-  order(world, pod, Order::remove, dead_entry(world)->ordinal);
-  return true;
-}
-
-bool restart(World& world, Pod& pod) {
-  const bool may_found =
-      std::ranges::all_of(world.pods, [](const Pod& other) { return !other.exists() || other.volume.disk.blank(); });
-  if (!may_found && cluster_with_leader(world) == nullptr) return false;
-  world.note(&pod, "the operator restarts it");
-  pod.exits = 0;
-  stop_container(world, pod);
-  return true;
-}
-
-struct Reason {
+struct Lasting {
   const char* name;
-  std::string_view words;  // of the product's line
+  std::vector<const entrypoint::ReasonKind*> kinds;  // that the product gives for it
   bool (*is_true)(World& world, const Pod& pod);
   bool (*way_out)(World& world, Pod& pod) = nullptr;
 };
 
-constexpr const char* crash_looping = "etcd keeps exiting";
-
 // Any other reason must pass by itself.
-constexpr Reason lasting_reasons[] = {
-    {"limit: a stranded etcd runs on", "has not joined a cluster", is_stranded, restart},
-    {"limit: a stranded etcd runs on", "etcd has not caught up with a leader", is_stranded, restart},
-    {"limit: a stranded etcd runs on", "etcd does not serve", is_stranded, restart},
-    {"limit: a stranded etcd runs on", "is still a learner", is_stranded, restart},
-    {"limit: a stranded etcd runs on", "under its old peer URL", is_stranded, restart},
-    {"limit: a stranded etcd runs on", "has not synced with its cluster", one_is_stranded},
-    {"limit: a learner is moved with its only voter", "is still a learner", is_a_moved_learner, give_data_up},
-    {"limit: a learner is moved with its only voter", "has not caught up with a leader", is_a_moved_learner,
+const std::vector<Lasting> lasting_reasons{
+    {"limit: a stranded etcd runs on",
+     {&why::has_not_joined, &why::has_not_caught_up, &why::does_not_serve, &why::is_still_a_learner,
+      &why::has_old_peer_url},
+     is_stranded,
+     restart},
+    {"limit: a stranded etcd runs on", {&why::peer_has_not_synced}, one_is_stranded},
+    {"limit: a learner is moved with its only voter",
+     {&why::is_still_a_learner, &why::has_not_caught_up},
+     is_a_moved_learner,
      give_data_up},
-    {"limit: a removed member crash-loops", crash_looping, nobody_told_of_its_removal, restart},
-    {"waits: a second cluster", "does not show the current member list", a_listed_url_is_another_clusters},
-    {"waits: no quorum", "does not show the current member list", a_peer_cannot_catch_up},
-    {"waits: no quorum", "has no quorum", quorum_is_lost, recover},
-    {"waits: no quorum", "etcd has not caught up with a leader", quorum_is_lost, recover},
-    {"waits: no quorum", "etcd does not serve", quorum_is_lost, recover},
-    {"waits: no quorum", "is still a learner", quorum_is_lost, recover},
-    {"waits: no quorum", "under its old peer URL", quorum_is_lost, recover},
-    {"waits: a second cluster", "a leader here", has_rival, rejoin},
-    {"waits: another member's data", "give each member its own back", is_misplaced, sort_volumes_out},
-    {"waits: another member's data", "whose data this disk has, also runs at", is_misplaced, sort_volumes_out},
-    {"waits: a damaged WAL", "the WAL is unreadable", wal_is_damaged, rejoin},
-    {"waits: a dead seat", "is down, or cannot be reached", a_entry_is_dead, remove_dead_entry},
-    {"waits: a dead seat", "does not resolve, and etcd before 3.4", a_entry_is_dead, remove_dead_entry},
-    {"waits: no quorum", "does not resolve, and etcd before 3.4", a_listed_name_is_gone},
-    {"waits: data, but no cluster", "none is founded beside data", some_data_is_left, recover_or_give_up},
-    {"waits: every address has changed", "lists every member under an address", quorum_is_lost, recover},
-    {"waits: no proof for a founding", "members to show a blank disk", a_member_is_not_blank},
-    {"waits: no proof for a founding", "ordinal 0 founds it", a_member_is_not_blank},
-    {"waits: no proof for a founding", "every peer is surely absent", a_member_is_not_blank},
-    {"limit: the only endpoint waits for its second voter", "no endpoint answers", outsider_waits_for_a_joiner},
-    {"waits: no endpoint", "no endpoint answers", outsider_is_gone},
+    {"waits: a second cluster", {&why::peer_has_stale_list}, a_listed_url_is_another_clusters, remove_dead_member},
+    {"waits: no quorum", {&why::peer_has_stale_list}, a_peer_cannot_catch_up},
+    {"waits: no quorum",
+     {&why::no_quorum, &why::has_not_caught_up, &why::does_not_serve, &why::is_still_a_learner, &why::has_old_peer_url},
+     quorum_is_lost,
+     recover},
+    {"waits: a second cluster", {&why::rival_cluster, &why::beside_a_rival, &why::two_leaders}, has_rival, rejoin},
+    {"waits: another member's data",
+     {&why::data_of_another, &why::our_member_runs_elsewhere},
+     is_misplaced,
+     sort_volumes_out},
+    {"waits: a damaged WAL", {&why::wal_is_unreadable, &why::damaged_but_cannot_rejoin}, wal_is_damaged, rejoin},
+    {"waits: a dead member", {&why::voter_is_down, &why::name_is_unresolved}, a_member_is_dead, remove_dead_member},
+    {"waits: no quorum", {&why::name_is_unresolved}, a_listed_name_is_gone},
+    {"waits: data, but no cluster", {&why::no_founding_beside_data}, some_data_is_left, recover_or_give_up},
+    {"waits: every address has changed", {&why::all_addresses_are_lost}, quorum_is_lost, recover},
+    {"waits: no proof for a founding",
+     {&why::no_proof, &why::ordinal_0_founds, &why::founding_takes_absence},
+     a_member_is_not_blank},
+    {"waits: every snapshot is damaged", {&why::cannot_restore}, store_is_damaged, repair_store},
+    {"waits: every snapshot is damaged", {&why::first_has_yet_to_found, &why::ordinal_0_founds}, another_waits},
+    {"limit: the only endpoint waits for its second voter", {&why::no_endpoint_answers}, outsider_waits_for_a_joiner},
+    {"waits: no endpoint", {&why::no_endpoint_answers}, outsider_is_gone},
 };
+const Lasting crash_looping{"limit: a removed member crash-loops", {}, nobody_told_of_its_removal, restart};
 
-// Null for a pod that serves, and is ready.
-const Reason* reason_of(World& world, Pod& pod) {
-  std::string line = pod.processes[run].obstacle;
-  if (pod.exits >= crash_loop) {
-    line = crash_looping;
-  } else if (pod.processes[run].stage == Process::Stage::off) {
-    Step verdict = probe_readiness(world, pod);
-    check_readiness(pod, verdict);
-    if (verdict.action == Action::done && serves(world, pod)) return nullptr;
-    line = std::move(verdict.reason);
-  }
-  world.note(&pod, "ends with: {}", line);
-  for (const Reason& reason : lasting_reasons) {
-    if (line.find(reason.words) != std::string::npos && reason.is_true(world, pod)) return &reason;
-  }
-  throw Broken{"a pod serves in the end, or waits for a lasting reason that is true"};
+bool mentions(const Reason& reason, const entrypoint::ReasonKind* kind) {
+  return reason.kind == kind || std::ranges::any_of(reason.details, [&](const entrypoint::Detail& detail) {
+           const auto* inner = std::get_if<entrypoint::Reasons>(&detail);
+           return inner != nullptr &&
+                  std::ranges::any_of(*inner, [&](const Reason& one) { return mentions(one, kind); });
+         });
 }
 
-// A stated limit: another member's data may be judged by a stale list, or be given the length of another's log.
-bool is_misled_by_misplaced_data(World& world) {
-  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
-    const std::string& refusal = pod.processes[by_hand].step.reason;
-    return pod.volume.disk.has_data() && is_misplaced(world, pod) &&
-           (refusal.find("has a longer log") != std::string::npos || refusal.find("is a learner") != std::string::npos);
+// Null for a pod that serves, and is ready.
+const Lasting* reason_of(World& world, Pod& pod) {
+  constexpr const char* promise = "a pod serves in the end, or waits for a lasting reason that is true";
+  if (pod.exits >= crash_loop) {
+    world.check(promise, crash_looping.is_true(world, pod));
+    return &crash_looping;
+  }
+  const Step step = pod.processes[run].runs() ? pod.processes[run].step : probe_readiness(world, pod);
+  if (world.tracing()) world.note(&pod, "ends with: {}", say(step.reason));
+  const auto found = std::ranges::find_if(lasting_reasons, [&](const Lasting& lasting) {
+    return std::ranges::any_of(lasting.kinds, [&](auto* kind) { return mentions(step.reason, kind); }) &&
+           lasting.is_true(world, pod);
   });
+  world.check(promise, found != lasting_reasons.end() || (step.is<entrypoint::Done>() && serves(world, pod)));
+  return found == lasting_reasons.end() ? nullptr : &*found;
 }
 
 void check_whole(World& world) {
   const History& cluster = *world.pods[0].etcd.cluster;
-  for (const Pod& pod : world.pods) {
-    require(!world.wants(pod) || pod.etcd.cluster == &cluster, "pods of two clusters are not all ready");
-  }
+  world.check("pods of two clusters are not all ready", std::ranges::all_of(world.pods, [&](const Pod& pod) {
+                return !world.wants(pod) || pod.etcd.cluster == &cluster;
+              }));
   const bool is_tidy =
       std::ssize(cluster.roster().lines) == world.size &&
       std::ranges::none_of(world.pods, [&](const Pod& pod) { return pod.exists() && !world.wants(pod); });
-  require(!is_tidy || probe_status(world, world.pods[world.random.below(world.size)]),
-          "`status` calls a whole cluster healthy");
-  if (!world.setting.reconcile || world.setting.sizing == Setting::Sizing::unset) return;
-  if (cluster.leader->ordinal == outsider) return;
-  for (const Line& line : cluster.roster().lines) {
-    require(line.ordinal < world.size || line.ordinal == outsider || is_former(line.host),
-            "`reconcile` takes unwanted seats out");
-  }
+  if (is_tidy)
+    world.check("`status` calls a whole cluster healthy",
+                probe_status(world, world.pods[world.random.below(world.size)]));
+  if (!world.setting.reconcile) return;
+  const bool we_lead = cluster.leader->ordinal != outsider;
+  if (world.setting.auth) world.check("`reconcile` switches auth on", cluster.has_auth, we_lead);
+  const auto is_needless = [&](const Pod& pod) {
+    return world.wants(pod) &&
+           (pod.volume.disk.request == entrypoint::Request::recover || pod.volume.disk.recovery_failed);
+  };
+  world.check("no request to recover lies in wait in a whole cluster", std::ranges::none_of(world.pods, is_needless));
+  const auto may_stay = [&](const Line& line) {
+    return line.ordinal < world.size || line.ordinal == outsider || is_former(line.host);
+  };
+  world.check("`reconcile` removes unwanted members", std::ranges::all_of(cluster.roster().lines, may_stay),
+              we_lead && world.setting.sizing != Setting::Sizing::unset);
+}
+
+void judge_whole(World& world, bool is_due) {
+  check_whole(world);
+  const History& cluster = *world.pods[0].etcd.cluster;
+  if (is_due)
+    world.check("a cluster that is repaired has its keys",
+                &cluster == world.first_harmed || cluster.recovered_from == world.first_harmed);
+  world.count(event, world.has_started_over      ? "end: whole, but empty"
+                     : world.ways_out_taken == 0 ? "end: whole"
+                                                 : "end: whole, by the way out");
 }
 
 }  // namespace
@@ -309,49 +229,47 @@ bool is_whole(const World& world) {
          });
 }
 
-void expect_mending_in(World& world, int ways_out) {
-  if (world.harmed || !is_whole(world)) return;
+void expect_repair_in(World& world, int ways_out) {
+  if (world.harms > 0 || !is_whole(world)) return;
   world.first_harmed = world.pods[0].etcd.cluster;
   world.ways_out_needed = ways_out;
 }
 
 bool judge_ending(World& world) {
-  std::vector<std::pair<Pod*, const Reason*>> waiting;
+  if (follow_refusal(world)) return false;
+  std::vector<std::pair<Pod*, const Lasting*>> waiting;
   for (int ordinal = 0; ordinal < world.size; ++ordinal) {
-    Pod& pod = world.pods[ordinal];
-    if (const Reason* reason = reason_of(world, pod)) waiting.emplace_back(&pod, reason);
+    if (const Lasting* reason = reason_of(world, world.pods[ordinal]))
+      waiting.emplace_back(&world.pods[ordinal], reason);
   }
-  const bool is_due = world.harms == 1 && world.first_harmed != nullptr;
+  if (world.ways_out_taken == 0) {
+    world.harms_by_faults = world.harms;
+    const bool is_excused = !waiting.empty() && (waiting.front().second->is_true == outsider_waits_for_a_joiner ||
+                                                 waiting.front().second->is_true == store_is_damaged);
+    world.check("without a lost disk or voter, no operator is needed", waiting.empty(),
+                world.harms == 0 && !is_excused);
+    if (!waiting.empty()) world.count(event, waiting.front().second->name);
+  }
+  const bool is_due = world.harms_by_faults == 1 && world.first_harmed != nullptr;
+  if (is_due)
+    world.check("one mishap takes one way out at most",
+                waiting.empty() || world.ways_out_taken < world.ways_out_needed);
   if (waiting.empty()) {
-    check_whole(world);
-    if (is_due) {
-      const History& cluster = *world.pods[0].etcd.cluster;
-      require(&cluster == world.first_harmed || cluster.recovered_from == world.first_harmed,
-              "a cluster that is mended has its keys");
-      world.count("end: one mishap is mended");
-    }
-    world.count(world.ways_out_taken == 0 ? "end: whole" : "end: whole, by the way out");
+    judge_whole(world, is_due);
     return true;
   }
-  const bool at_a_limit = waiting.front().second->is_true == outsider_waits_for_a_joiner;
-  require(world.harmed || at_a_limit, "crashes and outages alone never call for an operator");
-  require(!is_due || world.ways_out_taken < world.ways_out_needed, "one mishap takes one way out at most");
   probe_status(world, *waiting.back().first);
-  if (world.ways_out_taken == 0) world.count(waiting.front().second->name);
-  if (++world.ways_out_taken > 4 * most_members) {
-    require(is_misled_by_misplaced_data(world), "the way out that a reason names leads out");
-    world.count("limit: `recover` on misplaced data names the wrong member");
-    return true;
-  }
   std::rotate(waiting.begin(), waiting.begin() + world.random.below(static_cast<int>(waiting.size())), waiting.end());
   // Data that is only misplaced needs no recovery.
   std::stable_partition(waiting.begin(), waiting.end(),
                         [](const auto& one) { return one.second->is_true == is_misplaced; });
-  for (const auto& [pod, reason] : waiting) {
-    if (reason->way_out != nullptr && reason->way_out(world, *pod)) return false;
+  if (++world.ways_out_taken <= 4 * most_members) {
+    for (const auto& [pod, reason] : waiting) {
+      if (reason->way_out != nullptr && reason->way_out(world, *pod)) return false;
+    }
   }
-  world.count("end: waits, with no sound voter left");
-  return true;
+  start_over(world);
+  return false;
 }
 
 }  // namespace sim

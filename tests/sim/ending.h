@@ -12,6 +12,6 @@ bool judge_ending(World& world);
 // Whether the wanted pods, and no others, are the voters of one cluster, and all serve.
 bool is_whole(const World& world);
 // For a fault that is about to strike: if it stays the only harm to a whole cluster, so many ways out must repair it.
-void expect_mending_in(World& world, int ways_out);
+void expect_repair_in(World& world, int ways_out);
 
 }  // namespace sim

@@ -1,9 +1,9 @@
 #include "sim/faults.h"
 
-#include "sim/commands.h"
 #include "sim/kubelet.h"
 #include "sim/mishaps.h"
 #include "sim/network.h"
+#include "sim/operator.h"
 #include "sim/process.h"
 #include "sim/promises.h"
 #include "sim/raft.h"
@@ -79,11 +79,43 @@ bool scale(World& world, Pod& /*pod*/) {
   return true;
 }
 
+// One minor version, once the last step is complete.
 bool upgrade(World& world, Pod& pod) {
-  if (world.image != etcd_3_3) return false;
-  world.image = etcd_3_4;
+  const bool is_behind = std::ranges::any_of(world.pods, [&](const Pod& other) {
+    const History* cluster = other.volume.database.cluster;
+    return (other.exists() && other.version != world.image) ||
+           (cluster != nullptr && other.volume.database.version < world.image);
+  });
+  if (world.image == etcd_3_2 || world.image == etcd_3_4 || world.image == etcd_3_7 || is_behind) return false;
+  world.image = world.image == etcd_3_3 ? etcd_3_4 : world.image == etcd_3_5 ? etcd_3_6 : etcd_3_7;
   evict(world, pod);
   return true;
+}
+
+// Until the faults end, this pod has an etcd that is too old for its data, or skips a version.
+bool give_wrong_image(World& world, Pod& pod) {
+  const Version stored = pod.volume.database.version;
+  if (!is_ours(world, pod) || !pod.volume.disk.has_data() || stored < etcd_3_4 || stored != world.image) return false;
+  stop_container(world, pod);
+  pod.version = {3, stored.minor + (world.random.one_in(2) ? -1 : 2), 30};
+  return true;
+}
+
+bool deafen(World& world, Pod& pod) {
+  if (!pod.exists()) return false;
+  pod.linked_since = pod.deaf_until = world.for_up_to(longest_outage);
+  world.note(&pod, "has no raft links for {} ms", pod.deaf_until - world.now);
+  return true;
+}
+
+bool fill_volume(World& world, Pod& pod) {
+  pod.full_until = world.for_up_to(longest_outage);
+  return true;
+}
+
+bool fail_store(World& world, Pod& /*pod*/) {
+  world.store_down_until = world.for_up_to(longest_outage);
+  return world.setting.restore;
 }
 
 bool write(World& world, Pod& pod) {
@@ -92,10 +124,15 @@ bool write(World& world, Pod& pod) {
   return true;
 }
 
-bool probe(World& world, Pod& pod) {
-  if (!is_ours(world, pod) || pod.processes[by_hand].stage != Process::Stage::off) return false;
-  check_readiness(pod, probe_readiness(world, pod));
+bool ask(World& world, Pod& pod) {
+  if (!is_ours(world, pod)) return false;
+  probe_readiness(world, pod);
+  // An alarm stands only for these probes, since the model has no keys that it could stop.
+  if (pod.etcd.up() && world.random.one_in(8))
+    world.alarm = {pod.etcd.id, world.random.one_in(2) ? "NOSPACE" : "CORRUPT"};
   probe_status(world, pod);
+  probe_other_commands(world, pod);
+  world.alarm = {};
   return true;
 }
 
@@ -124,22 +161,27 @@ constexpr std::pair<Fault, int> all_faults[] = {
     {{"fault: one waits with data", leave_one_waiting, Effect::harms}, 1},
     {{"fault: every address changed", change_every_address, Effect::harms}, 1},
     {{"fault: recover on two", recover_on_two, Effect::harms}, 3},
-    {{"fault: rejoin on two", rejoin_on_two, Effect::commands}, 1},
+    {{"fault: rejoin on two", rejoin_on_two, Effect::none}, 1},
     {{"fault: partition", cut_off}, 6},
+    {{"fault: no raft links", deafen}, 2},
+    {{"fault: full volume", fill_volume}, 2},
+    {{"fault: store outage", fail_store}, 2},
+    {{"fault: wrong image", give_wrong_image}, 1},
+    {{"fault: lost quorum", lose_quorum, Effect::harms}, 4},
     {{"fault: freeze", freeze}, 3},
     {{"fault: lag", lag}, 5},
     {{"fault: DNS outage", fail_dns}, 2},
     {{"fault: API outage", fail_api}, 1},
-    {{"fault: scaling", scale, Effect::harms}, 6},
+    {{"fault: scaling", scale}, 6},
     {{"fault: upgrade", upgrade}, 6},
     {{"fault: write", write}, 2},
-    {{"fault: `ready` and `status`", probe, Effect::none}, 2},
-    {{"fault: remove", type<Order::remove>, Effect::commands}, 3},
-    {{"fault: rejoin", type<Order::rejoin>, Effect::commands}, 2},
-    {{"fault: recover", type<Order::recover>, Effect::commands}, 2},
-    {{"fault: recover --yes", type<Order::recover_yes>, Effect::commands}, 2},
-    {{"fault: recover --empty", type<Order::recover_empty>, Effect::commands}, 2},
-    {{"fault: recover --empty --yes", type<Order::recover_empty_yes>, Effect::commands}, 1},
+    {{"fault: probes", ask, Effect::none}, 2},
+    {{"fault: remove", type<Order::remove>, Effect::none}, 3},
+    {{"fault: rejoin", type<Order::rejoin>, Effect::none}, 2},
+    {{"fault: recover", type<Order::recover>, Effect::none}, 2},
+    {{"fault: recover --yes", type<Order::recover_yes>, Effect::none}, 2},
+    {{"fault: recover --empty", type<Order::recover_empty>, Effect::none}, 2},
+    {{"fault: recover --empty --yes", type<Order::recover_empty_yes>, Effect::none}, 1},
 };
 
 }  // namespace
@@ -175,6 +217,7 @@ bool delete_by_force(World& world, Pod& pod) {
   old.version = pod.version;
   old.created = pod.created;
   old.restarts = false;
+  old.etcd_process = pod.etcd_process;
   old.volume = std::exchange(pod.volume, {});
   old.etcd = std::exchange(pod.etcd, {});
   if (old.etcd.cluster->leader == &pod) old.etcd.cluster->leader = &old;

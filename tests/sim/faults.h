@@ -7,9 +7,8 @@ namespace sim {
 
 enum class Effect {
   none,      // it only sets a command going
-  commands,  // that, but the command may cost a member
   disturbs,  // see World::disturbed
-  harms,     // that, and World::harmed
+  harms,     // that, and World::harm()
 };
 
 struct Fault {

@@ -34,16 +34,10 @@ std::string Roster::text() const {
   return "[" + text + "]";
 }
 
-std::vector<entrypoint::MemberEntry> Roster::lend_members() const {
-  std::vector<entrypoint::MemberEntry> members;
-  if (!handed_back.empty()) {
-    members = std::move(handed_back.back());
-    handed_back.pop_back();
-    return members;
-  }
-  members.reserve(lines.size());
+const entrypoint::MemberEntries& Roster::entries() const {
+  if (!cached_entries.empty()) return cached_entries;
   for (const Line& line : lines) {
-    entrypoint::MemberEntry& entry = members.emplace_back();
+    entrypoint::MemberEntry& entry = cached_entries.emplace_back();
     entry.id = line.id;
     entry.learner = line.learner;
     entry.peer_urls.push_back(member_at(line.host).peer_url);
@@ -51,11 +45,7 @@ std::vector<entrypoint::MemberEntry> Roster::lend_members() const {
     if (line.named) entry.name = member_at(usual ? line.ordinal : line.announced_as).name;
     if (line.started) entry.client_urls.push_back(member_at(usual ? line.host : line.announced_as).client_url);
   }
-  return members;
-}
-
-void Roster::take_back(std::vector<entrypoint::MemberEntry>& members) const {
-  if (!members.empty() && members.size() == lines.size()) handed_back.push_back(std::move(members));
+  return cached_entries;
 }
 
 }  // namespace sim

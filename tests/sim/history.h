@@ -1,6 +1,7 @@
 // A cluster, as raft makes it: one log of committed entries, of which each member holds a prefix.
 #pragma once
 
+#include <array>
 #include <deque>
 
 #include "sim/names.h"
@@ -15,6 +16,8 @@ constexpr Version etcd_3_2{3, 2, 21};  // no hand-over
 constexpr Version etcd_3_3{3, 3, 15};  // no learners
 constexpr Version etcd_3_4{3, 4, 23};
 constexpr Version etcd_3_5{3, 5, 30};  // adds although a voter is down
+constexpr Version etcd_3_6{3, 6, 14};
+constexpr Version etcd_3_7{3, 7, 1};  // panics on the v2 entries of 3.5 and older
 
 struct Line {
   Id id = 0;
@@ -41,10 +44,9 @@ struct Roster {
   int quorum() const { return voters() / 2 + 1; }
   std::string text() const;
 
-  // The lines as the product's parsers would give them. Lists that are handed back are lent again, to save copying.
-  std::vector<entrypoint::MemberEntry> lend_members() const;
-  void take_back(std::vector<entrypoint::MemberEntry>& members) const;
-  mutable std::vector<std::vector<entrypoint::MemberEntry>> handed_back;
+  // The lines as the product's parsers would give them.
+  const entrypoint::MemberEntries& entries() const;
+  mutable entrypoint::MemberEntries cached_entries;
 };
 
 struct Pod;
@@ -57,19 +59,24 @@ struct History {
   Time last_change = -never;  // by a call
   Time last_add = -never;
   Time last_removal = -never;
-  Version version;      // the lowest of its members'
-  Time turn_until = 0;  // when the lease of `rejoin` and `remove` runs out
+  Version version;            // the lowest of its members'
+  Time turn_until = 0;        // when the lease of `rejoin` and `remove` runs out
+  std::uint64_t padding = 0;  // entries that change nothing, and are not modelled one by one
+  bool has_auth = false;
 
   // What only the checks know.
-  std::vector<Id> used;             // the IDs under which some disk has held data
-  bool unproven = false;            // it is founded on the operator's word, or without a size
-  int proven_blank = most_members;  // else the size at which it was
+  std::vector<Id> used;  // the IDs under which some disk has held data
+  Time ticket_made = 0;
+  std::array<bool, ordinals> agreed{};  // whose disks have stored its founding ticket
+  bool unproven = false;                // it is founded on the operator's word, or without a size
+  int proven_blank = most_members;      // else the size at which it was
   const History* recovered_from = nullptr;
   int recovered_on = nowhere;  // an ordinal
   Time recovered_at = 0;
   bool forsaken = false;  // a later cluster was allowed to take its place
 
   int last() const { return static_cast<int>(log.size()) - 1; }
+  std::uint64_t index_of(int entry) const { return entry < 0 ? 0 : static_cast<unsigned>(entry) + 1 + padding; }
   const Roster& roster() const { return *log.back(); }
 };
 

@@ -8,20 +8,32 @@
 namespace sim {
 namespace {
 
-constexpr Time leave_timeout = 25 * second;
 constexpr Time longest_settings_lag = 120 * second;
+
+void start_container(World& world, Pod& pod) {
+  if (pod.ordinal == outsider) return exec_etcd(world, pod, entrypoint::Restart{});
+  start_process(world, pod, run, entrypoint::jobs::run);
+}
+
+void keep_reconcile_running(World& world, Pod& pod) {
+  if (!world.setting.reconcile || pod.ordinal == outsider || &pod == &world.pods[twin] ||
+      pod.processes[reconcile].runs())
+    return;
+  start_process(world, pod, reconcile, [](auto seam, const auto& setup) {
+    return entrypoint::jobs::reconcile(seam, setup, entrypoint::forever);
+  });
+}
+
+}  // namespace
 
 void tend_soon(World& world, Pod& pod, Time at_most) {
   Time& timer = world.timer(pod, World::kubelet);
   timer = std::min(timer, world.now + world.random.up_to(at_most));
 }
 
-void start_container(World& world, Pod& pod) {
-  if (pod.ordinal == outsider) return exec_etcd(world, pod, {.action = Action::restart});
-  start_process(world, pod, run);
+int size_in_settings(const World& world, const Pod& pod) {
+  return world.size_at(std::max(pod.created, world.now - pod.settings_lag));
 }
-
-}  // namespace
 
 void create_pod(World& world, Pod& pod) {
   attach(world, pod);
@@ -30,13 +42,16 @@ void create_pod(World& world, Pod& pod) {
   pod.version = world.image;
   pod.created = world.now;
   if (world.setting.sizing == Setting::Sizing::replicas) pod.settings_lag = world.random.up_to(longest_settings_lag);
-  if (world.setting.reconcile && pod.ordinal != outsider) start_process(world, pod, reconcile);
   tend_soon(world, pod, second);
   world.stir();
 }
 
 void delete_pod(World& world, Pod& pod) {
   world.note(&pod, "is deleted");
+  const History* cluster = pod.volume.cluster;
+  if (!world.wants(pod) && world.size > 0 && cluster != nullptr && cluster->roster().has_voter(pod.volume.member)) {
+    world.harm("harm: a pod is scaled away before it could leave");
+  }
   stop_container(world, pod);
   end_process(world, pod, reconcile);
   detach(world, pod);
@@ -48,7 +63,10 @@ void delete_pod(World& world, Pod& pod) {
 void terminate_pod(World& world, Pod& pod) {
   if (std::exchange(pod.terminating, true)) return;
   world.note(&pod, "is to stop");
-  start_process(world, pod, leave).deadline = world.now + leave_timeout;
+  const auto hook = [](auto seam, const auto& setup) {
+    return entrypoint::jobs::leave(seam, setup, entrypoint::default_timeout);
+  };
+  start_process(world, pod, leave, hook).deadline = world.now + entrypoint::default_timeout.count() + second;
 }
 
 void resize(World& world, int size) {
@@ -56,7 +74,7 @@ void resize(World& world, int size) {
   world.sizes.emplace_back(world.now, world.size = size);
   for (Pod& pod : world.pods) {
     if (pod.exists() != world.wants(pod)) tend_soon(world, pod, second);
-    if (pod.exists()) world.alarms.push_back(world.now + std::max(pod.settings_lag, second));
+    if (pod.exists()) world.wear_offs.push_back(world.now + std::max(pod.settings_lag, second));
   }
   world.stir();
 }
@@ -65,6 +83,7 @@ void stop_container(World& world, Pod& pod) {
   for (const Command command : {run, promote, leave, by_hand}) end_process(world, pod, command);
   if (pod.etcd.cluster != nullptr && pod.etcd.cluster->leader == &pod) pod.etcd.cluster->leader = nullptr;
   pod.etcd = {};
+  pod.etcd_process = 0;
   pod.beacon.reset();
   world.timer(pod, World::etcd) = never;
   tend_soon(world, pod, 10 * second << pod.exits / 2);
@@ -73,21 +92,22 @@ void stop_container(World& world, Pod& pod) {
 
 void etcd_exits(World& world, Pod& pod, const char* why) {
   world.note(&pod, "etcd exits: {}", why);
-  world.count(why);
-  if (world.calm && world.alarms.empty()) ++pod.exits;
+  world.count(event, why);
+  if (world.calm && world.wear_offs.empty()) ++pod.exits;
   pod.could_be_told = one_tells_of_removal(world, pod.volume.member);
   stop_container(world, pod);
 }
 
 void tend(World& world, Pod& pod) {
-  const bool container_runs = pod.processes[run].stage != Process::Stage::off || pod.etcd.stage != Etcd::Stage::off;
+  const bool container_runs = pod.processes[run].runs() || pod.etcd.stage != Etcd::Stage::off;
   const bool belongs = world.wants(pod) || (pod.ordinal == outsider && pod.volume.disk.has_data());
+  if (pod.exists()) keep_reconcile_running(world, pod);
   if (!pod.exists()) {
     if (!belongs) return;
     if (pod.pending_until <= world.now) return create_pod(world, pod);
     world.timer(pod, World::kubelet) = pod.pending_until;
   } else if (pod.terminating) {
-    if (pod.processes[leave].stage != Process::Stage::off) return;
+    if (pod.processes[leave].runs()) return;
     if (pod.etcd.up() && pod.etcd.cluster->roster().has_voter(pod.etcd.id)) world.disturbed = world.now;
     pod.stopped = world.now;
     delete_pod(world, pod);

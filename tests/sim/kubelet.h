@@ -8,6 +8,9 @@ namespace sim {
 // etcd's exits after the faults have ended that count as a crash loop. The pod is then left down.
 constexpr int crash_loop = 8;
 
+// The wanted size as this pod's ConfigMap has it by now.
+int size_in_settings(const World& world, const Pod& pod);
+
 void create_pod(World& world, Pod& pod);
 // With no notice to anything in it.
 void delete_pod(World& world, Pod& pod);
@@ -21,5 +24,6 @@ void etcd_exits(World& world, Pod& pod, const char* why);
 
 // The next move of the kubelet, or of the StatefulSet's controller, for this pod.
 void tend(World& world, Pod& pod);
+void tend_soon(World& world, Pod& pod, Time at_most);
 
 }  // namespace sim

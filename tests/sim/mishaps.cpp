@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "sim/commands.h"
 #include "sim/ending.h"
 #include "sim/faults.h"
 #include "sim/kubelet.h"
 #include "sim/network.h"
+#include "sim/operator.h"
 #include "sim/process.h"
-#include "sim/survey.h"
+#include "sim/promises.h"
+#include "sim/raft.h"
 #include "sim/volume.h"
 
 namespace sim {
@@ -27,7 +28,7 @@ Pod* another(World& world, const Pod& pod, Fits fits) {
   return nullptr;
 }
 
-Pod* fellow_of(World& world, const Pod& pod) {
+Pod* peer_of(World& world, const Pod& pod) {
   if (!has_data(world, pod) || !pod.exists()) return nullptr;
   return another(world, pod, [&](const Pod& other) {
     return has_data(world, other) && other.exists() && other.volume.cluster == pod.volume.cluster;
@@ -37,7 +38,7 @@ Pod* fellow_of(World& world, const Pod& pod) {
 void maybe_make_format_1(World& world, Volume& volume) {
   if (world.random.one_in(3)) volume.disk.last_start.reset();
   volume.had_record = volume.disk.last_start.has_value();
-  world.count(volume.had_record ? "misplaced: a volume of format 2" : "misplaced: a volume of format 1");
+  world.count(event, volume.had_record ? "misplaced: a volume of format 2" : "misplaced: a volume of format 1");
 }
 
 void put_copy(World& world, const Pod& original, Pod& pod) {
@@ -54,14 +55,14 @@ void maybe_take_down(World& world, Pod& original) {
     lose_pod(world, original);
     original.pending_until = world.for_up_to(longest_outage);
   }
-  world.count(original.etcd.up() ? "misplaced: a copy whose original is up"
-                                 : "misplaced: a copy whose original is down");
+  world.count(event, original.etcd.up() ? "misplaced: a copy whose original is up"
+                                        : "misplaced: a copy whose original is down");
 }
 
 // An old copy in its owner's hands is a disk that forgot, which nothing can tell.
 bool may_get(const Pod& pod, const Volume& volume) { return !volume.is_copy || volume.owner != pod.ordinal; }
 
-void start_as(World& world, Pod& pod, const Etcd& etcd, Roster& roster) {
+void run_as(World& world, Pod& pod, const Etcd& etcd, Roster& roster) {
   if (!pod.exists()) {
     pod.address = 0;
     while (pod_at(world, pod.address) != &pod || std::ranges::count(world.pods, pod.address, &Pod::address) > 1) {
@@ -77,10 +78,6 @@ void start_as(World& world, Pod& pod, const Etcd& etcd, Roster& roster) {
 // What names our members so far names nobody from now on.
 void retire_names(World& world) {
   for (Pod& pod : world.pods) {
-    for (Process& process : pod.processes) {
-      forget_look(process);
-      read_disk({}, process);
-    }
     entrypoint::Disk& disk = pod.volume.disk;
     disk.ticket.reset();
     drop_request(pod.volume);
@@ -91,7 +88,7 @@ void retire_names(World& world) {
     }
   }
   for (Roster& roster : world.rosters) {
-    roster.handed_back.clear();
+    roster.cached_entries.clear();
     for (Line& line : roster.lines) {
       if (is_name(line.host)) line.host = former_name(line.host);
       line.announced_as = former_name(line.ordinal);
@@ -116,8 +113,12 @@ bool copy_volume(World& world, Pod& original) {
   Pod* pod =
       another(world, original, [&](const Pod& p) { return p.ordinal <= most && p.ordinal != original.volume.owner; });
   if (pod == nullptr) return false;
-  if (pod->ordinal == world.size || world.size > 2) expect_mending_in(world, 0);
+  if (pod->ordinal == world.size || world.size > 2) expect_repair_in(world, 0);
   put_copy(world, original, *pod);
+  if (world.random.one_in(8)) {
+    pod->volume.ahead_by = 100'000;
+    world.first_harmed = nullptr;
+  }
   if (!world.wants(*pod)) resize(world, world.size + 1);
   maybe_take_down(world, original);
   return true;
@@ -126,8 +127,8 @@ bool copy_volume(World& world, Pod& original) {
 bool scale_up_from_copies(World& world, Pod& original) {
   if (!has_data(world, original) || original.volume.owner != original.ordinal) return false;
   if (world.setting.sizing == Setting::Sizing::members || world.size + 2 > most_members) return false;
-  expect_mending_in(world, 0);
-  if (world.size == 1) world.count("misplaced: from 1 to 3 on copies");
+  expect_repair_in(world, 0);
+  if (world.size == 1) world.count(event, "misplaced: from 1 to 3 on copies");
   for (const int ordinal : {world.size, world.size + 1}) put_copy(world, original, world.pods[ordinal]);
   resize(world, world.size + 2);
   maybe_take_down(world, original);
@@ -135,9 +136,9 @@ bool scale_up_from_copies(World& world, Pod& original) {
 }
 
 bool swap_volumes(World& world, Pod& pod) {
-  Pod* other = fellow_of(world, pod);
+  Pod* other = peer_of(world, pod);
   if (other == nullptr || !may_get(pod, other->volume) || !may_get(*other, pod.volume)) return false;
-  expect_mending_in(world, 1);
+  expect_repair_in(world, 1);
   exchange_volumes(world, pod, *other);
   maybe_make_format_1(world, pod.volume);
   maybe_make_format_1(world, other->volume);
@@ -150,7 +151,7 @@ bool probe_misplaced_members(World& world, Pod& pod) {
   const bool has_service = world.setting.sizing != Setting::Sizing::members;
   Pod* other = another(world, pod, [&](const Pod& p) { return world.wants(p) || (has_service && !p.exists()); });
   Pod& asked = world.pods[world.random.below(world.size)];
-  if (other == nullptr || asked.processes[by_hand].stage != Process::Stage::off) return false;
+  if (other == nullptr) return false;
 
   std::vector<std::tuple<Etcd, Volume, int>> before;
   for (const Pod& each : world.pods) before.emplace_back(each.etcd, each.volume, each.address);
@@ -160,13 +161,13 @@ bool probe_misplaced_members(World& world, Pod& pod) {
   const Etcd original = pod.etcd;
   const bool swapped = other->exists() && world.random.one_in(2);
   if (swapped) {
-    start_as(world, pod, other->etcd, roster);
+    run_as(world, pod, other->etcd, roster);
     std::swap(pod.volume, other->volume);
   } else {
     other->volume = pod.volume;
   }
-  start_as(world, *other, original, roster);
-  if (!swapped && world.random.one_in(2)) start_as(world, pod, original, roster);  // the last to start wins
+  run_as(world, *other, original, roster);
+  if (!swapped && world.random.one_in(2)) run_as(world, pod, original, roster);  // the last to start wins
   const Roster& shown = world.keep(std::move(roster));
   for (Pod& each : world.pods) {
     if (each.etcd.cluster == original.cluster) each.etcd.view = &shown;
@@ -181,7 +182,7 @@ bool probe_misplaced_members(World& world, Pod& pod) {
 
 bool lose_every_wal(World& world, Pod& pod) {
   if (!has_data(world, pod)) return false;
-  expect_mending_in(world, 1);
+  expect_repair_in(world, 1);
   for (int ordinal = 0; ordinal < most_members; ++ordinal) {
     Volume& volume = world.pods[ordinal].volume;
     lose_pod(world, world.pods[ordinal]);
@@ -202,7 +203,7 @@ bool leave_one_waiting(World& world, Pod& pod) {
 
 bool change_every_address(World& world, Pod& pod) {
   if (!has_data(world, pod) || world.setting.sizing == Setting::Sizing::members || world.setting.endpoint) return false;
-  expect_mending_in(world, 1);
+  expect_repair_in(world, 1);
   for (Pod& each : world.pods) {
     if (each.exists()) delete_pod(world, each);
     if (world.random.one_in(3)) each.volume.disk.last_start.reset();
@@ -213,8 +214,39 @@ bool change_every_address(World& world, Pod& pod) {
   return true;
 }
 
+bool lose_quorum(World& world, Pod& pod) {
+  if (!has_data(world, pod) || !pod.exists() || world.size < 2) return false;
+  History& cluster = *pod.volume.cluster;
+  pod.lagging_until = world.for_up_to(longest_outage);
+  for (int writes = world.random.below(3); writes > 0 && working_leader(world, cluster) != nullptr; --writes)
+    commit(world, cluster, cluster.roster());
+  for (Pod& other : world.pods) {
+    if (&other == &pod || !world.wants(other) || !other.exists()) continue;
+    switch (world.random.below(8)) {
+      case 0:  // it is between two starts, and refuses connections
+        stop_container(world, other);
+        world.timer(other, World::kubelet) = world.for_up_to(longest_outage);
+        break;
+      case 1:
+        other.linked_since = other.cut_off_until = world.for_up_to(longest_outage);
+        break;
+      case 2:
+        other.linked_since = other.deaf_until = world.for_up_to(longest_outage);
+        break;
+      case 3:
+        lose_pod(world, other);
+        break;
+      default:
+        lose_disk(world, other);
+    }
+  }
+  if (world.random.one_in(4)) stop_container(world, pod);
+  order(world, pod, world.random.one_in(3) ? Order::recover_yes : Order::recover, 0, world.random.up_to(30 * second));
+  return true;
+}
+
 bool recover_on_two(World& world, Pod& pod) {
-  Pod* other = fellow_of(world, pod);
+  Pod* other = peer_of(world, pod);
   if (other == nullptr || pod.volume.cluster->roster().voters() < 4) return false;
   for (Pod& each : world.pods) {
     if (&each != &pod && &each != other) lose_disk(world, each);
@@ -223,17 +255,15 @@ bool recover_on_two(World& world, Pod& pod) {
   const Time delay = world.random.between(2 * second, 8 * second);
   const Time skew = world.random.one_in(2) ? 0 : world.random.up_to(second);
   for (Pod* survivor : {&pod, other}) {
-    if (survivor->processes[by_hand].stage != Process::Stage::off) continue;
-    order(world, *survivor, world.random.one_in(2) ? Order::recover : Order::recover_yes);
-    survivor->processes[by_hand].typed_at = world.now + delay + world.random.between(0, skew);
+    const Order typed = world.random.one_in(2) ? Order::recover : Order::recover_yes;
+    order(world, *survivor, typed, 0, delay + world.random.between(0, skew));
   }
   return true;
 }
 
 bool rejoin_on_two(World& world, Pod& pod) {
-  Pod* other = fellow_of(world, pod);
+  Pod* other = peer_of(world, pod);
   if (other == nullptr) return false;
-  expect_mending_in(world, 0);
   order(world, pod, Order::rejoin);
   order(world, *other, Order::rejoin);
   return true;
@@ -241,7 +271,9 @@ bool rejoin_on_two(World& world, Pod& pod) {
 
 bool keep_a_namesake(World& world, Pod& pod) {
   if (!pod.volume.disk.has_data() || !delete_by_force(world, pod)) return false;
-  world.pods[twin].restarts = true;
+  Pod& old = world.pods[twin];
+  old.restarts = !is_listed_at_an_old_address(old.volume) || world.random.one_in(2);
+  if (!old.restarts) pod.volume = old.volume;  // it moves on a copy, while its original runs
   return true;
 }
 

@@ -20,6 +20,8 @@ bool leave_one_waiting(World& world, Pod& pod);
 // All volumes are restored under another Service.
 bool change_every_address(World& world, Pod& pod);
 
+// Some disks are lost while logs differ, some survivors are hidden, and `recover` is typed on another.
+bool lose_quorum(World& world, Pod& pod);
 bool recover_on_two(World& world, Pod& pod);
 bool rejoin_on_two(World& world, Pod& pod);
 // A pod that was deleted by force goes on restarting its container.

@@ -8,11 +8,11 @@ namespace {
 const auto members = [] {
   std::array<entrypoint::Member, hosts> all;
   for (Host host = 0; host < hosts; ++host) {
-    std::string name =
-        is_name(host) ? "e" + std::to_string(host) + "." + service_name : "10.0.0." + std::to_string(host - host_at(0));
+    std::string name = "10.0." + std::to_string(host - host_at(0));
+    if (is_name(host)) name = host == outsider ? "boot" : "e" + std::to_string(host) + "." + service_name;
     if (is_former(host)) name = "e" + std::to_string(host - former_name(0)) + ".old";
-    if (host == outsider) name = "boot";
-    all[host] = {name, "p://" + name, "c://" + name, static_cast<std::size_t>(host)};
+    all[host] = {name, entrypoint::make_url(false, name, peer_port), entrypoint::make_url(false, name, client_port),
+                 static_cast<std::size_t>(host)};
   }
   return all;
 }();
@@ -21,10 +21,13 @@ const auto members = [] {
 
 const entrypoint::Member& member_at(Host host) { return members[host]; }
 
+std::vector<entrypoint::Member> first_members(int count) { return {members.begin(), members.begin() + count}; }
+
 Host host_in(std::string_view url) {
-  Host host = 0;
-  while (members.at(host).name != entrypoint::host_of(url)) ++host;
-  return host;
+  const std::string_view name = url.starts_with("http://") ? url.substr(7) : url;
+  if (name[0] == 'b') return outsider;
+  if (name[0] == '1') return host_at(name[5] - '0');
+  return name[3] == 'o' ? former_name(name[1] - '0') : name[3] == 's' ? name[1] - '0' : nowhere;
 }
 
 }  // namespace sim

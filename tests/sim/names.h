@@ -11,6 +11,7 @@ constexpr int ordinals = outsider + 1;
 constexpr int addresses = 9;
 constexpr int nowhere = -1;  // no address
 constexpr const char* service_name = "svc";
+constexpr int peer_port = 1, client_port = 2;
 
 // Where a URL points: an ordinal stands for that member's name, host_at() for a bare address, and former_name() for
 // its name under a Service that is gone.
@@ -23,6 +24,8 @@ constexpr bool is_former(Host host) { return host >= former_name(0); }
 
 // What the settings would say of a member at this host.
 const entrypoint::Member& member_at(Host host);
+// Of a URL or a name; `nowhere` for a stranger's name.
 Host host_in(std::string_view url);
+std::vector<entrypoint::Member> first_members(int count);
 
 }  // namespace sim

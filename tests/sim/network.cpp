@@ -1,5 +1,7 @@
 #include "sim/network.h"
 
+#include <algorithm>
+
 namespace sim {
 namespace {
 
@@ -72,8 +74,8 @@ bool reaches(const World& world, const Pod& from, const Pod& to) {
 
 bool linked(const World& world, const Pod& one, const Pod& other) {
   if (!one.etcd.up() || !other.etcd.up() || one.etcd.cluster != other.etcd.cluster) return false;
-  return &one == &other || (one.frozen_until <= world.now && reaches(world, one, other) &&
-                            (dials(world, one, other) || dials(world, other, one)));
+  return &one == &other || (std::max({one.frozen_until, one.deaf_until, other.deaf_until}) <= world.now &&
+                            reaches(world, one, other) && (dials(world, one, other) || dials(world, other, one)));
 }
 
 }  // namespace sim

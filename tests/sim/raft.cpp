@@ -15,6 +15,7 @@ bool lags(const World& world, const Pod& pod) { return pod.lagging_until > world
 void store(World& world, Pod& pod, int index) {
   Volume& volume = pod.volume;
   if (volume.cluster == nullptr) give_data(world, pod, *pod.etcd.cluster, pod.etcd.id);
+  volume.has_v2_entries = volume.has_v2_entries || pod.etcd.cluster->version < etcd_3_6.line();
   volume.stored = std::max(volume.stored, index);
 }
 
@@ -38,17 +39,19 @@ bool hears_of_its_removal(World& world, const Pod& pod) {
 void publish_self(World& world, Pod& pod) {
   History& cluster = *pod.etcd.cluster;
   const Roster* roster = &cluster.roster();
-  if (const Line& own = *roster->find(pod.etcd.id); !own.started || is_former(own.announced_as)) {
+  if (const Line& own = *roster->find(pod.etcd.id); !own.started || own.announced_as >= outsider) {
     Roster next{roster->lines, roster->removed};
     Line& line = *std::ranges::find(next.lines, pod.etcd.id, &Line::id);
     if (!line.started) line.started_at = world.now;
     line.named = line.started = true;
-    if (is_former(line.announced_as)) line.announced_as = pod.ordinal;
+    if (line.announced_as >= outsider) line.announced_as = pod.ordinal;
     roster = &world.keep(std::move(next));
   }
   commit(world, cluster, *roster);
   catch_up(world, pod);
   pod.etcd.published = true;
+  pod.etcd.leads_since = world.now;
+  world.last_to_act = &pod;
   world.note(&pod, "etcd serves");
 }
 
@@ -61,6 +64,7 @@ void raise_cluster_version(World& world, const Pod& leader) {
   });
   if (!all_as_new) return;
   cluster.version = leader.version;
+  commit(world, cluster, cluster.roster());
   world.stir();
 }
 
@@ -126,6 +130,12 @@ bool one_tells_of_removal(const World& world, Id member) {
   });
 }
 
+bool could_replay(const Volume& volume) {
+  int last = volume.stored;
+  while (last > volume.committed && volume.cluster->log[last]->has_removed(volume.member)) --last;
+  return last >= 0 && volume.cluster->log[last]->has_voter(volume.member);
+}
+
 bool has_quorum(const World& world, const Pod& from, const Roster& roster) {
   return std::ranges::count_if(roster.lines, [&](const Line& line) {
            return !line.learner && linked_member(world, from, line.id) != nullptr;
@@ -155,6 +165,7 @@ void make_leader(World& world, Pod& pod) {
   pod.etcd.leader = pod.etcd.id;
   pod.etcd.term = ++cluster.term;
   pod.etcd.election = never;
+  pod.etcd.leads_since = world.now;
   catch_up(world, pod);
   world.note(&pod, "etcd leads cluster {:x} in term {}", cluster.id, cluster.term);
   // What an earlier leader left uncommitted is now either committed or lost.

@@ -22,6 +22,9 @@ void catch_up(World& world, Pod& pod);
 // The next move of an etcd that is up.
 void tick(World& world, Pod& pod);
 
+// Whether --force-new-cluster would leave this volume's member a voter. It replays all but that member's removal.
+bool could_replay(const Volume& volume);
+
 // Whether a member that keeps running, and that a survey can ask, has a tombstone for this one.
 bool one_tells_of_removal(const World& world, Id member);
 

@@ -26,13 +26,15 @@ class Schedule {
     begin_schedule(world_);
     const auto faults = choose_faults(world_);
     for (int left = 1 + world_.random.below(most_faults); left > 0; --left) {
-      pass_a_while();
+      world_.random.one_in(3) ? wait_for_an_action() : pass_a_while();
       strike(faults);
     }
     pass_a_while();
     end_faults(world_);
     do {
-      for (int events = 0; next_event(never); ++events) require(events < most_events, "the pods come to rest");
+      for (int events = 0; next_event(never); ++events) {
+        if (events == most_events) throw Broken{"the pods come to rest"};
+      }
     } while (!judge_ending(world_));
   }
 
@@ -47,6 +49,18 @@ class Schedule {
     }
   }
 
+  // The moments that matter most are those between a decision and its effect.
+  void wait_for_an_action() {
+    const Time until = world_.now + 100 * second;
+    for (Time actions = world_.random.up_to(16); actions > 0; --actions) {
+      world_.last_to_act = nullptr;
+      for (int events = 0; world_.last_to_act == nullptr; ++events) {
+        if (events == 1000 || !next_event(until)) return;
+      }
+      last_moved_ = world_.last_to_act;
+    }
+  }
+
   void strike(const std::vector<const Fault*>& faults) {
     for (int attempt = 0; attempt < 4; ++attempt) {
       const Fault& fault = *faults[world_.random.below(static_cast<int>(faults.size()))];
@@ -57,12 +71,9 @@ class Schedule {
         world_.note(&pod, "which does not apply");
         continue;
       }
-      world_.count(fault.name);
-      if (fault.effect == Effect::harms || fault.effect == Effect::commands) {
-        world_.harmed = true;
-        ++world_.harms;
-      }
-      if (fault.effect == Effect::disturbs || fault.effect == Effect::harms) world_.disturbed = world_.now;
+      world_.count(event, fault.name);
+      if (fault.effect == Effect::harms) ++world_.harms;
+      if (fault.effect != Effect::none) world_.disturbed = world_.now;
       return world_.stir();
     }
   }
@@ -71,15 +82,15 @@ class Schedule {
   bool next_event(Time until) {
     const auto timer = std::ranges::min_element(world_.timers);
     const auto call = std::ranges::min_element(world_.calls, {}, &Call::due);
-    const auto alarm = std::ranges::min_element(world_.alarms);
+    const auto first_of = [](std::vector<Time>& times) { return times.empty() ? never : std::ranges::min(times); };
     const Time call_due = call == world_.calls.end() ? never : call->due;
-    const Time alarm_due = alarm == world_.alarms.end() ? never : *alarm;
-    const Time due = std::min({*timer, call_due, alarm_due});
+    const Time due = std::min({*timer, call_due, first_of(world_.wear_offs), first_of(world_.reminders)});
     if (due >= until) return false;
     world_.now = due;
-    if (due == alarm_due) {
-      world_.alarms.erase(alarm);
+    if (std::erase(world_.wear_offs, due) > 0) {
       world_.disturbed = due;
+      world_.stir();
+    } else if (std::erase(world_.reminders, due) > 0) {
       world_.stir();
     } else if (due == call_due) {
       advance(world_, call);
@@ -96,6 +107,9 @@ class Schedule {
       world_.timer(pod, actor) = pod.frozen_until;
     } else if (actor == World::kubelet) {
       tend(world_, pod);
+    } else if (actor == World::stopper) {
+      if (pod.to_stop == pod.etcd_process) stop_container(world_, pod);
+      world_.requested = world_.now;
     } else if (actor == World::etcd) {
       pod.etcd.up() ? tick(world_, pod) : boot(world_, pod);
     } else {
@@ -117,6 +131,9 @@ std::string run_schedule(std::uint64_t seed, Tally& tally, std::string* trace) {
   } catch (const Broken& broken) {
     world.note(nullptr, "BROKEN: {}", broken.what);
     return broken.what;
+  } catch (const std::logic_error& error) {
+    world.note(nullptr, "BROKEN: {}", error.what());
+    return error.what();
   } catch (const Beyond&) {
     world.note(nullptr, "the model ends here");
   }

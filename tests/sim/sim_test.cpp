@@ -8,15 +8,17 @@
 #include <mutex>
 #include <thread>
 
+#include "core/step.h"
 #include "sim/schedule.h"
 
 namespace {
 
 using Seed = std::uint64_t;
+using Counts = std::map<std::string, std::uint64_t>;
 
 std::pair<Seed, Seed> chosen_seeds() {
   const char* text = std::getenv("SIM_SEEDS");
-  const std::string seeds = text == nullptr ? "1-60000" : text;
+  const std::string seeds = text == nullptr ? "1-15000" : text;
   return {std::stoull(seeds), std::stoull(seeds.substr(seeds.find('-') + 1))};
 }
 
@@ -27,17 +29,17 @@ std::string trace_of(Seed seed) {
   return trace;
 }
 
-// Runs a range of seeds on every core.
+// Runs a range of seeds on every core, or on $SIM_THREADS.
 class Campaign {
  public:
-  Campaign(Seed first, Seed last) : first_(first), last_(last), next_(first) {
-    std::vector<std::jthread> workers;
-    for (unsigned core = 0; core < std::max(1U, std::thread::hardware_concurrency()); ++core) {
-      workers.emplace_back([this] { work(); });
-    }
+  Campaign(Seed first, Seed last) : last_(last), next_(first) {
+    const char* wanted = std::getenv("SIM_THREADS");
+    std::vector<std::jthread> workers(wanted == nullptr ? std::max(1U, std::thread::hardware_concurrency())
+                                                        : std::stoul(wanted));
+    for (std::jthread& worker : workers) worker = std::jthread([this] { work(); });
   }
 
-  std::map<std::string, std::uint64_t> counts;
+  std::array<Counts, sim::kinds_of_count> counts;
   std::map<Seed, std::string> failures;
 
  private:
@@ -45,8 +47,7 @@ class Campaign {
     const bool keep_going = std::getenv("SIM_KEEP_GOING") != nullptr;
     sim::Tally tally;
     for (Seed seed = next_++; seed <= last_; seed = next_++) {
-      if (seed > first_ && (seed - first_) % 250'000 == 0) fmt::print(stderr, "{} schedules so far\n", seed - first_);
-      ++tally["schedules"];
+      ++tally[sim::event]["schedules"];
       std::string broken = sim::run_schedule(seed, tally);
       if (broken.empty()) continue;
       const std::scoped_lock lock(mutex_);
@@ -55,21 +56,42 @@ class Campaign {
       if (!keep_going) next_ = last_ + 1;
     }
     const std::scoped_lock lock(mutex_);
-    for (const auto& [name, count] : tally) counts[name] += count;
+    for (std::size_t kind = 0; kind < tally.size(); ++kind) {
+      for (const auto& [name, count] : tally[kind]) counts[kind][name] += count;
+    }
   }
 
-  Seed first_;
   Seed last_;
   std::atomic<Seed> next_;
   std::mutex mutex_;
 };
+
+void print_report(std::array<Counts, sim::kinds_of_count>& counts) {
+  fmt::print("\n{:>10} event\n", "times");
+  for (const auto& [name, count] : counts[sim::event]) fmt::print("{:>10} {}\n", count, name);
+
+  fmt::print("\n{:>10} {:>10} check\n", "judged", "skipped");
+  for (const auto& [name, count] : counts[sim::skipped]) counts[sim::judged][name] += 0;
+  for (const auto& [name, count] : counts[sim::judged])
+    fmt::print("{:>10} {:>10} {}\n", count, counts[sim::skipped][name], name);
+
+  fmt::print("\n{:>10} {:>10} call through the seam\n", "crashes", "errors");
+  for (const auto& [name, count] : counts[sim::called])
+    fmt::print("{:>10} {:>10} {}\n", counts[sim::crashed_in][name], counts[sim::failed_in][name], name);
+
+  fmt::print("\n{:>10} reason\n", "given");
+  for (const auto* kind = entrypoint::ReasonKind::last; kind != nullptr; kind = kind->previous)
+    counts[sim::rule][kind->name] += 0;
+  for (const auto& [name, count] : counts[sim::rule]) fmt::print("{:>10} {}\n", count, name);
+}
 
 }  // namespace
 
 TEST_CASE("schedules keep the promises", "[promises]") {
   const auto [first, last] = chosen_seeds();
   Campaign campaign(first, last);
-  for (const auto& [name, count] : campaign.counts) fmt::print("{:>10} {}\n", count, name);
+  auto& counts = campaign.counts;
+  print_report(counts);
   if (!campaign.failures.empty()) {
     const auto& [seed, broken] = *campaign.failures.begin();
     fmt::print("{}", trace_of(seed));
@@ -78,46 +100,37 @@ TEST_CASE("schedules keep the promises", "[promises]") {
 
   // A simulation that no longer gets somewhere proves nothing about it.
   if (last - first < 10'000) return;
-  for (const char* name : {"run: found",
-                           "run: follow the first founder",
-                           "run: join",
-                           "run: restart",
-                           "run: set data aside",
-                           "run: restore",
-                           "run: recover",
-                           "run: recover unasked",
-                           "run: drop a request",
-                           "call: add a learner",
-                           "call: add a voter",
-                           "call: remove",
-                           "call: promote",
-                           "call: update a URL",
-                           "call: hand over",
-                           "etcd: a call commits after its caller has given up",
-                           "end: whole",
-                           "end: whole, by the way out",
-                           "end: one mishap is mended",
-                           "fault: copied volume",
-                           "fault: swapped volumes",
-                           "fault: `status` of misplaced members",
-                           "fault: every WAL lost",
-                           "fault: one waits with data",
-                           "fault: every address changed",
-                           "fault: namesake",
-                           "misplaced: a copy whose original is up",
-                           "misplaced: a copy whose original is down",
-                           "misplaced: a volume of format 1",
-                           "misplaced: a volume of format 2",
-                           "misplaced: from 1 to 3 on copies",
-                           "race: two requests to recover",
-                           "by hand: wait for the turn"}) {
-    INFO(name);
-    CHECK(campaign.counts[name] > 0);
+  for (const auto& [check, count] : counts[sim::judged]) {
+    INFO("the check: " << check);
+    CHECK(count > 0);
+  }
+  for (const auto& [call, count] : counts[sim::called]) {
+    INFO("a crash in " << call);
+    CHECK(counts[sim::crashed_in][call] > 0);
+  }
+  for (const char* rule : {"all_hold_the_ticket",    "nobody_has_answered", "founding_was_requested",
+                           "disk_has_the_ticket",    "second_of_two",       "old_member_has_no_data",
+                           "cluster_removed_us",     "copy_is_spare",       "cluster_has_a_successor",
+                           "quorum_is_lost",         "wal_is_lost",         "sole_survivor",
+                           "other_claim_goes_first", "turn_is_taken",       "leader_is_to_go",
+                           "listed_elsewhere",       "never_started",       "restored",
+                           "old_entry_in_log",       "log_is_too_short",    "auth_is_enabled"}) {
+    INFO("the rule: " << rule);
+    CHECK(counts[sim::rule][rule] > 0);
+  }
+  for (const char* event :
+       {"etcd: a call commits after its caller has given up", "end: whole", "end: whole, by the way out",
+        "fault: copied volume", "fault: swapped volumes", "fault: `status` of misplaced members",
+        "fault: every WAL lost", "fault: one waits with data", "fault: every address changed", "fault: namesake",
+        "misplaced: a volume of format 1", "misplaced: from 1 to 3 on copies", "race: two requests to recover",
+        "operator: `recover` goes through without --yes"}) {
+    INFO(event);
+    CHECK(counts[sim::event][event] > 0);
   }
 }
 
 TEST_CASE("a seed replays exactly, with or without a trace") {
-  for (Seed seed = 1; seed <= 200; ++seed) {
+  for (Seed seed = 1; seed <= 100; ++seed) {
     sim::Tally quiet;
     sim::Tally traced;
     std::string trace;

@@ -9,6 +9,23 @@ World::World(std::uint64_t seed, Tally& tally, std::string* trace) : random(seed
   for (int ordinal = 0; ordinal < ordinals; ++ordinal) pods[ordinal].ordinal = ordinal;
 }
 
+World::~World() {
+  for (Pod& pod : pods) {
+    for (Process& process : pod.processes) process.fiber.reset();
+  }
+}
+
+void World::check(const char* promise, bool holds, bool can_be_judged) {
+  count(can_be_judged ? judged : skipped, promise);
+  if (can_be_judged && !holds) throw Broken{promise};
+}
+
+void World::harm(const char* what) {
+  ++harms;
+  count(event, what);
+  note(nullptr, "{}", what);
+}
+
 void World::stir() {
   changed = now;
   for (Pod& pod : pods) {
@@ -18,7 +35,10 @@ void World::stir() {
     };
     if (pod.etcd.up()) hasten(etcd, 1, 20);
     for (int command = 0; command < commands; ++command) {
-      if (pod.processes[command].stage == Process::Stage::sleeping) hasten(command, 10, second);
+      const Process& process = pod.processes[command];
+      if (!process.is_asleep) continue;
+      hasten(command, 10, second);
+      timer(pod, command) = std::max(timer(pod, command), process.earliest);
     }
   }
 }
@@ -27,7 +47,7 @@ int World::size_at(Time time) const {
   return std::find_if(sizes.rbegin(), sizes.rend() - 1, [&](const auto& size) { return size.first <= time; })->second;
 }
 
-Time World::for_up_to(Time longest) { return alarms.emplace_back(now + random.up_to(longest)); }
+Time World::for_up_to(Time longest) { return wear_offs.emplace_back(now + random.up_to(longest)); }
 
 void World::write_note(const Pod* pod, const std::string& text) {
   const std::string who = pod == nullptr ? "" : pod->member().name + (pod == &pods[twin] ? "'" : "");

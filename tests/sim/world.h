@@ -6,14 +6,13 @@
 #include <array>
 #include <list>
 
-#include "core/step.h"
-#include "core/stopwatches.h"
+#include "core/facts.h"
+#include "sim/fiber.h"
 #include "sim/history.h"
 #include "sim/schedule.h"
 
 namespace sim {
 
-using entrypoint::Action;
 using entrypoint::Content;
 using entrypoint::Step;
 
@@ -25,18 +24,20 @@ struct Database {
 };
 
 struct Volume {
-  entrypoint::Disk disk;       // without what read_disk() derives from the rest
+  entrypoint::Disk disk;       // without what a read derives from the rest
   History* cluster = nullptr;  // with data, even if unreadable
   Id member = 0;
-  int stored = -1;             // the last entry of the cluster's log that is on this disk
-  int committed = -1;          // the last that it knows to be committed
-  bool asked_by_hand = false;  // who left the disk's request
+  int stored = -1;     // the last entry of the cluster's log that is on this disk
+  int committed = -1;  // the last that it knows to be committed
+  bool has_v2_entries = false;
   Database database;
   std::vector<Database> set_aside;
 
   // What only the checks know.
   int owner = nowhere;  // the ordinal of the pod that the data was given to
   bool is_copy = false;
+  std::uint64_t ahead_by = 0;                 // of its cluster, which was taken back in time
+  bool asked_by_hand = false;                 // who left the disk's request
   bool had_record = false;                    // of its last start, when it was misplaced
   std::array<bool, ordinals> rivals_heard{};  // the pods that showed the same cluster's data to `recover`
 };
@@ -44,8 +45,8 @@ struct Volume {
 struct Etcd {
   enum class Stage { off, starting, opening_wal, up };
   Stage stage = Stage::off;
-  Step start;  // what it was started with
-  Time up_since = 0;
+  entrypoint::Action start;  // what it was started with
+  Time up_since = 0, leads_since = 0;
 
   // From Stage::opening_wal on.
   History* cluster = nullptr;
@@ -63,52 +64,51 @@ struct Etcd {
 };
 
 // The product's commands. Each may run once in a pod.
-enum Command { run, promote, leave, reconcile, by_hand, commands };
+enum Command { run, promote, leave, reconcile, by_hand, probe, commands };
 
 // What the operator may type.
 enum class Order { remove, rejoin, recover, recover_yes, recover_empty, recover_empty_yes };
 
-// One look at the peers, whose answers may come at different times.
-struct Look {
+// What a process's last survey has really reached. Only the checks read it.
+struct Survey {
   struct Question {
     Host host = 0;
-    int address = nowhere;
-    bool list_is_out = true;
-    bool status_is_out = false;
-    const Roster* lender = nullptr;  // whose list it gave
+    const Pod* etcd = nullptr;  // that gave a list; with its roster and its cluster
+    const Roster* roster = nullptr;
     History* cluster = nullptr;
+    const Pod* waiting = nullptr;  // that gave a beacon; with the cluster whose data it showed
+    Id held = 0;
   };
-  std::vector<Question> questions;  // one for each of the facts' peers
+  std::vector<Question> questions;
   std::array<bool, hosts> asked{};
-  const Roster* on_disk = nullptr;  // whose list the facts' database has
-  Time began = 0;
+  Time began = 0;  // with the reading of the disk
   bool slow = false;
-  bool lossy = false;  // an answer was dropped or not waited for
-  bool with_leaders = true;
 };
 
 struct Process {
-  enum class Stage { off, sleeping, looking, acting, calling, answered };
-  Stage stage = Stage::off;
+  std::unique_ptr<Fiber> fiber;
+  bool is_doomed = false;
   Time started = 0;
-  Time deadline = never;
-  Time watching_since = 0;  // the end of the first in an unbroken row of surveys that showed a leader
-  entrypoint::Facts facts;
-  entrypoint::Stopwatches stopwatches;
-  Look look;
-  Step step;
-  std::string obstacle;          // what it would log as the reason for waiting
-  bool has_new_cluster = false;  // `run` has put one in place, and claims until the exec
-  std::size_t unhealthy_refusals = 0;
+  Time read_at = 0;  // its disk, last
 
-  // With Command::by_hand.
+  bool is_asleep = false;
+  Time earliest = 0, deadline = never;  // for the end of that sleep
+  bool had_bad_luck = false;            // so another try may end differently, although nothing has changed
+  struct {
+    const char* failure = nullptr;
+    Id cluster = 0, member = 0;
+  } answer;  // to its last membership call
+
+  // For the checks.
+  const entrypoint::Facts* facts = nullptr;  // of its last decision, while it runs
+  Step step, outcome;
+  Survey survey;
+  Time watching_since = 0;        // the end of the first in an unbroken row of surveys that showed a leader
+  std::map<Id, Time> last_heard;  // as etcd
   Order order = Order::remove;
-  Time typed_at = 0;
   int target = 0;  // the ordinal to remove
-  Id target_id = 0;
-  bool had_turn = false;
-  History* turn_in = nullptr;  // where it holds the lease
-  Time turn_until = 0;
+
+  bool runs() const { return fiber != nullptr && !is_doomed; }
 };
 
 struct Pod {
@@ -122,9 +122,12 @@ struct Pod {
   std::optional<entrypoint::Beacon> beacon;
   Time beacon_since = 0;
   Etcd etcd;
+  int etcd_process = 0;  // as the volume's lock tells it
+  int to_stop = 0;
   bool terminating = false;
   int exits = 0;               // of etcd by itself, since the faults ended
   bool could_be_told = false;  // of its removal, at the last such exit
+  bool has_refused = false;    // the operator's last `recover`
   Time stopped = -never;       // last, after `leave`
 
   // Faults.
@@ -132,6 +135,8 @@ struct Pod {
   Time frozen_until = 0;
   Time lagging_until = 0;
   Time cut_off_until = 0;  // those that are cut off still reach each other
+  Time deaf_until = 0;     // its etcd reaches no other, although it answers a survey
+  Time full_until = 0;
   Time linked_since = 0;
   bool sends_bare_503 = false;  // in place of a beacon beside an unreadable WAL, as the first release does
   bool restarts = false;        // a twin whose kubelet lives
@@ -144,15 +149,17 @@ struct Pod {
 constexpr int twin = ordinals;
 constexpr int most_pods = twin + 1;
 
+enum class Change { add_learner, add_voter, remove, promote, update_url, hand_over };
+
 // A membership call, from its sending until it is committed or lost. It may outlive its caller.
 struct Call {
-  Action action = Action::wait;
+  Change change = Change::remove;
   Id member = 0;
   int ordinal = 0;  // of the caller
   int contact = nowhere;
   Process* caller = nullptr;  // until that stops waiting
   Time* callers_timer = nullptr;
-  Time look_began = 0;
+  Time survey_began = 0;
   Time due = 0;
   History* accepted_by = nullptr;
   bool proposed = false;
@@ -176,6 +183,9 @@ struct Setting {
   bool reconcile = false;
   bool automatic_recovery = false;
   bool restore = false;
+  bool auth = false;
+  bool fragmented = false;
+  bool unlucky_calls = false;  // any call through the seam may crash or fail
   Version first_image;
   bool rough_network = false;  // answers and calls are late or lost
   bool stale_dns = false;
@@ -191,6 +201,7 @@ struct Beyond {};
 
 struct World {
   World(std::uint64_t seed, Tally& tally, std::string* trace);
+  ~World();
 
   Random random;
   Time now = 0;
@@ -207,34 +218,47 @@ struct World {
   std::array<Stranger, addresses> strangers{};
   Time dns_down_until = 0;
   Time api_down_until = 0;
+  Time store_down_until = 0;
+  std::vector<bool> snapshots;       // whether each is sound, newest first
+  std::pair<Id, std::string> alarm;  // that a member has raised
+  Pod* last_to_act = nullptr;
 
-  bool calm = false;    // the faults have ended
-  bool harmed = false;  // one has cost a disk or a member, which the pods alone may be unable to make good
-  int harms = 0;        // how many faults did so
+  bool calm = false;        // the faults have ended
+  int harms = 0;            // see harm()
+  int harms_by_faults = 0;  // before the operator did anything
   int ways_out_taken = 0;
+  Pod* recovering = nullptr;  // where the operator has just typed `recover`
+  bool has_no_member_to_recover_on = false, has_started_over = false;
   const History* first_harmed = nullptr;  // if it was whole, and the fault has a known cure
   int ways_out_needed = 0;                // at most, for that
   Time disturbed = -60 * second;          // when the last one struck
   Time requested = -60 * second;          // when a command last stopped an etcd for its request
   Time changed = 0;                       // when anything last changed that a survey could see
 
-  // When each actor moves next. A pod has one for each command, then its etcd and its kubelet.
-  enum Actor { etcd = commands, kubelet, actors };
+  // When each actor moves next. A pod has one for each command, then its etcd, its kubelet, and what stops its etcd.
+  enum Actor { etcd = commands, kubelet, stopper, actors };
   std::array<Time, most_pods * actors> timers;
-  std::vector<Time> alarms;  // when faults wear off
+  std::vector<Time> wear_offs;  // when faults end
+  std::vector<Time> reminders;  // when something else changes by itself
   Time& timer(const Pod& pod, int actor) { return timers[(&pod - pods.data()) * actors + actor]; }
 
-  // Has every etcd and every waiting process look again soon. That stands in for their polling.
+  // Has every etcd and every waiting process try again soon. That stands in for their polling.
   void stir();
   // The end of a fault that lasts up to this long.
   Time for_up_to(Time longest);
+  Time for_exactly(Time time) { return reminders.emplace_back(now + time); }
 
   bool rough(int one_in) { return setting.rough_network && !calm && random.one_in(one_in); }
   bool wants(const Pod& pod) const { return pod.ordinal < size && &pod != &pods[twin]; }
   int size_at(Time time) const;
   Id new_id() { return ++ids_; }
   const Roster& keep(Roster roster) { return rosters.emplace_back(std::move(roster)); }
-  void count(const char* what) { ++tally_[what]; }
+  void count(Counted kind, const char* what) { ++tally_[kind][what]; }
+
+  // Ends the schedule unless the promise holds. One that cannot be judged at this event is counted as skipped.
+  void check(const char* promise, bool holds, bool can_be_judged = true);
+  // Something has cost a disk or a voter, which the pods alone may be unable to make good.
+  void harm(const char* what);
 
   bool tracing() const { return trace_ != nullptr; }
   template <typename... Values>
