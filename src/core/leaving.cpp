@@ -59,7 +59,7 @@ Step stay_a_member(const Facts& facts, const Clusters& clusters) {
 
 Step decide_removal(const Facts& facts, const Cluster& cluster, const MemberEntry& entry, Reason reason) {
   if (!entry.learner && cluster.voters() == 1) return refuse_because(why::last_voter(entry.label()));
-  if (!cluster.has_leader) return wait_because(why::no_leader(cluster.id));
+  if (!cluster.has_leader) return wait_because(why::cannot_remove_without_quorum(cluster.id));
   // etcd checks this too, but not for a member that its judge cannot reach.
   const std::size_t left = cluster.voters_that(&Cluster::follows, entry.id);
   if (!entry.learner && left < quorum_of(cluster.voters() - 1)) {

@@ -108,10 +108,10 @@ extern const Why<ClusterId, ClusterId> beside_a_rival;
 extern const Why<> stays_a_member, scaled_to_zero, not_a_member, nobody_lists_us, removal_was_requested, turn_is_taken,
     nothing_to_set_aside, recovery_is_under_way, volume_is_anothers, is_the_only_copy, bring_others_back;
 extern const Why<Text> another_has_yet_to_leave, last_voter, leader_is_to_go;
+extern const Why<ClusterId> cannot_remove_without_quorum, has_quorum_without_us, room_is_needed;
 extern const Why<MemberId> member_is_removed;
 extern const Why<Reason> may_be_the_only_copy, cannot_prune;
 extern const Why<ToRemove> remove_instead;
-extern const Why<ClusterId> has_quorum_without_us, room_is_needed;
 extern const Why<Count, Count> stopping_costs_quorum;
 extern const Why<Text, Count, Count> removal_costs_quorum;
 extern const Why<ClusterId, Count, Count> too_few_serve;

@@ -9,7 +9,7 @@ namespace entrypoint {
 Path find_etcd(const Settings& settings);
 
 // That the certificates and the password can be read, and the data directory written. Quick enough for every start.
-// A read-only file system passes: it is no fault of the settings, and may repair.
+// A read-only file system passes: it is no fault of the settings, and may pass.
 void check_files(const Pod& pod);
 
 // That the certificates parse, and fit their keys.

@@ -50,7 +50,7 @@ SAY(nobody_answers, "no cluster answers: {0}");
 
 // The state of a cluster.
 SAY(electing, "cluster {0} is electing a leader, which takes a few seconds");
-SAY(no_leader, "cluster {0} has no quorum, and so no leader; bring its voters back");
+SAY(no_leader, "cluster {0} has no leader yet");
 SAY(no_quorum, "cluster {0} has no quorum{1}; {2}");
 SAY(that_we_can_see, " that we can see ({0})");
 SAY(no_client_port_answers, "no client port answers");
@@ -227,6 +227,7 @@ SAY(not_a_member, "this pod is no member of a cluster that answers");
 SAY(nobody_lists_us, "no member that answers has this one in its list");
 SAY(another_has_yet_to_leave, "{0} is past the wanted size, and has yet to leave");
 SAY(stopping_costs_quorum, "stopping now would cost the quorum: only {0} of the other {1} voters serve");
+SAY(cannot_remove_without_quorum, "cluster {0} has no quorum, so no member can be removed; bring its voters back");
 SAY(last_voter, "{0} is the last voter, so removing it would end the cluster");
 SAY(removal_costs_quorum,
     "removing {0} would cost the quorum: only {1} of the other {2} voters serve; bring back or remove those that are "

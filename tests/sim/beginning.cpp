@@ -31,9 +31,9 @@ void choose_setting(World& world) {
   world.image = setting.first_image =
       one_of(random, {etcd_3_2, etcd_3_3, etcd_3_3, etcd_3_4, etcd_3_4, etcd_3_5, etcd_3_5, etcd_3_5, etcd_3_6});
   constexpr std::array sizings{"statefulset", "replicas", "members", "no size"};
-  world.note(nullptr, "settings: {}{}{}{}{}", sizings[static_cast<int>(setting.sizing)],
+  world.note(nullptr, "settings: {}{}{}{}{}{}", sizings[static_cast<int>(setting.sizing)],
              setting.reconcile ? ", reconcile" : "", setting.automatic_recovery ? ", automatic recovery" : "",
-             setting.restore ? ", restore" : "", setting.endpoint ? ", boot as an endpoint" : "");
+             setting.auth ? ", auth" : "", setting.restore ? ", restore" : "", setting.endpoint ? ", boot as an endpoint" : "");
 }
 
 // Saves the surveys of a founding. Its log still begins with unstarted member entries, for a replay to show.

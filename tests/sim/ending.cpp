@@ -45,8 +45,9 @@ bool a_listed_name_is_gone(World& world, const Pod& pod) {
   });
 }
 
-bool another_waits(World& world, const Pod& pod) {
-  return pod.ordinal != 0 && world.pods[0].processes[run].step.reason.is(why::cannot_restore);
+bool another_waits(World& world, const Pod& /*pod*/) {
+  const auto cannot_restore = [](const Pod& other) { return other.processes[run].step.reason.is(why::cannot_restore); };
+  return std::ranges::any_of(world.pods, cannot_restore);
 }
 
 bool a_member_is_not_blank(World& world, const Pod& /*pod*/) {
@@ -149,7 +150,7 @@ const std::vector<Lasting> lasting_reasons{
      {&why::no_proof, &why::ordinal_0_founds, &why::founding_takes_absence},
      a_member_is_not_blank},
     {"waits: every snapshot is damaged", {&why::cannot_restore}, store_is_damaged, repair_store},
-    {"waits: every snapshot is damaged", {&why::first_has_yet_to_found, &why::ordinal_0_founds}, another_waits},
+    {"waits: every snapshot is damaged", {&why::first_has_yet_to_found, &why::ordinal_0_founds, &why::another_starts_anew}, another_waits},
     {"limit: the only endpoint waits for its second voter", {&why::no_endpoint_answers}, outsider_waits_for_a_joiner},
     {"waits: no endpoint", {&why::no_endpoint_answers}, outsider_is_gone},
 };
@@ -206,6 +207,13 @@ void check_whole(World& world) {
               we_lead && world.setting.sizing != Setting::Sizing::unset);
 }
 
+bool has_lost_a_voter_to_scaling(const World& world) {
+  const auto is_gone = [&](const Line& line) { return !line.learner && line.ordinal >= world.size && line.ordinal != outsider; };
+  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
+    return pod.exists() && pod.volume.cluster != nullptr && std::ranges::any_of(pod.volume.cluster->roster().lines, is_gone);
+  });
+}
+
 void judge_whole(World& world, bool is_due) {
   check_whole(world);
   const History& cluster = *world.pods[0].etcd.cluster;
@@ -243,6 +251,7 @@ bool judge_ending(World& world) {
       waiting.emplace_back(&world.pods[ordinal], reason);
   }
   if (world.ways_out_taken == 0) {
+    if (has_lost_a_voter_to_scaling(world)) world.harm("harm: a voter is scaled away before it could leave");
     world.harms_by_faults = world.harms;
     const bool is_excused = !waiting.empty() && (waiting.front().second->is_true == outsider_waits_for_a_joiner ||
                                                  waiting.front().second->is_true == store_is_damaged);

@@ -1,5 +1,6 @@
 #include "sim/faults.h"
 
+#include "sim/ending.h"
 #include "sim/kubelet.h"
 #include "sim/mishaps.h"
 #include "sim/network.h"
@@ -75,6 +76,10 @@ bool fail_api(World& world, Pod& /*pod*/) {
 
 bool scale(World& world, Pod& /*pod*/) {
   if (world.setting.sizing == Setting::Sizing::members) return false;
+  const Setting& setting = world.setting;
+  const auto is_busy = [](const Pod& pod) { return pod.terminating || pod.processes[by_hand].runs() || pod.volume.disk.request != entrypoint::Request::none; };
+  world.scales_in_peace = setting.sizing == Setting::Sizing::statefulset && !setting.rough_network && !setting.unlucky_calls &&
+                          world.wear_offs.empty() && world.harms == 0 && is_whole(world) && std::ranges::none_of(world.pods, is_busy);
   resize(world, world.random.below(most_members + 1));
   return true;
 }

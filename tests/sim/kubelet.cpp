@@ -48,10 +48,6 @@ void create_pod(World& world, Pod& pod) {
 
 void delete_pod(World& world, Pod& pod) {
   world.note(&pod, "is deleted");
-  const History* cluster = pod.volume.cluster;
-  if (!world.wants(pod) && world.size > 0 && cluster != nullptr && cluster->roster().has_voter(pod.volume.member)) {
-    world.harm("harm: a pod is scaled away before it could leave");
-  }
   stop_container(world, pod);
   end_process(world, pod, reconcile);
   detach(world, pod);
@@ -109,6 +105,10 @@ void tend(World& world, Pod& pod) {
   } else if (pod.terminating) {
     if (pod.processes[leave].runs()) return;
     if (pod.etcd.up() && pod.etcd.cluster->roster().has_voter(pod.etcd.id)) world.disturbed = world.now;
+    if (!belongs && world.size > 0 && pod.volume.cluster != nullptr) {
+      const bool has_left = pod.volume.cluster->roster().find(pod.volume.member) == nullptr;
+      world.check("a pod that is scaled away in peace has left", has_left, world.scales_in_peace);
+    }
     pod.stopped = world.now;
     delete_pod(world, pod);
   } else if (&pod == &world.pods[twin] || pod.ordinal == outsider) {

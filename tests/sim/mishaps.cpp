@@ -71,6 +71,7 @@ void run_as(World& world, Pod& pod, const Etcd& etcd, Roster& roster) {
     world.dns[pod.ordinal] = {.address = pod.address};
   }
   pod.etcd = etcd;
+  if (!pod.version.known()) pod.version = world.image;
   // etcd announces the name and the client URL that it is started with.
   std::ranges::find(roster.lines, etcd.id, &Line::id)->announced_as = pod.ordinal;
 }
@@ -90,6 +91,7 @@ void retire_names(World& world) {
   for (Roster& roster : world.rosters) {
     roster.cached_entries.clear();
     for (Line& line : roster.lines) {
+      if (line.host == outsider) continue;
       if (is_name(line.host)) line.host = former_name(line.host);
       line.announced_as = former_name(line.ordinal);
     }

@@ -25,7 +25,8 @@ std::vector<entrypoint::Member> first_members(int count) { return {members.begin
 
 Host host_in(std::string_view url) {
   const std::string_view name = url.starts_with("http://") ? url.substr(7) : url;
-  if (name[0] == 'b') return outsider;
+  if (name.starts_with("boot")) return outsider;
+  if (name.size() < 6) return nowhere;
   if (name[0] == '1') return host_at(name[5] - '0');
   return name[3] == 'o' ? former_name(name[1] - '0') : name[3] == 's' ? name[1] - '0' : nowhere;
 }

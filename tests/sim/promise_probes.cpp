@@ -15,7 +15,8 @@ void check_ready(World& world, const Pod& pod) {
 }
 
 void check_healthy(World& world, const Pod& pod) {
-  // A stated limit: a copy or a namesake that no name leads to passes for the pod that is silent.
+  // A stated limit: a copy or a namesake that no name leads to passes for the pod that is silent. With
+  // auth on, it does not even tell its ID.
   constexpr const char* taken_for_another = "limit: `status` takes a second process for a silent pod";
   const bool hears = hears_all(world, pod.processes[probe].survey);
   const bool knows_size = world.setting.sizing != Setting::Sizing::unset &&
@@ -42,7 +43,7 @@ void check_healthy(World& world, const Pod& pod) {
     }
     if (!etcd.published || !reaches(world, pod, other)) continue;
     const bool is_own = other.volume.owner == ordinal;
-    const bool passes_for_owner = !is_own && ordinal >= size && !reaches(world, pod, world.pods[other.volume.owner]);
+    const bool passes_for_owner = !is_own && ordinal >= size && (etcd.cluster->has_auth || !reaches(world, pod, world.pods[other.volume.owner]));
     world.check("`status` is not healthy while a member runs on another's data", is_own, hears && !passes_for_owner);
     if (passes_for_owner) world.count(event, taken_for_another);
   }

@@ -60,7 +60,7 @@ void check_right_to_remove(World& world, const Pod& pod, Command command, const 
   const auto last_heard = process.last_heard.find(line.id);
   const Time silent_since = std::max(line.added, last_heard == process.last_heard.end() ? 0 : last_heard->second);
   const bool is_abandoned =
-      silent_since + 60 * second <= world.now && (line.learner || !line.started || line.started_at >= began);
+      silent_since + 60 * second <= world.now && (line.learner || !line.started || std::max(line.started_at, cluster.last_change) >= began);
   world.check("a wanted member whose disk holds its ID is removed only if it is abandoned", is_abandoned, !is_excused);
 }
 

@@ -35,16 +35,20 @@ bool hears_of_its_removal(World& world, const Pod& pod) {
          });
 }
 
+bool announces_another_host(const Line& line) {
+  return (line.announced_as == nowhere ? line.host : line.announced_as) != line.ordinal;
+}
+
 // Every start writes the member's name and client URL to the log, and only then serves clients.
 void publish_self(World& world, Pod& pod) {
   History& cluster = *pod.etcd.cluster;
   const Roster* roster = &cluster.roster();
-  if (const Line& own = *roster->find(pod.etcd.id); !own.started || own.announced_as >= outsider) {
+  if (const Line& own = *roster->find(pod.etcd.id); !own.started || announces_another_host(own)) {
     Roster next{roster->lines, roster->removed};
     Line& line = *std::ranges::find(next.lines, pod.etcd.id, &Line::id);
     if (!line.started) line.started_at = world.now;
     line.named = line.started = true;
-    if (line.announced_as >= outsider) line.announced_as = pod.ordinal;
+    if (announces_another_host(line)) line.announced_as = pod.ordinal;
     roster = &world.keep(std::move(next));
   }
   commit(world, cluster, *roster);

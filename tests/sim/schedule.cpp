@@ -67,6 +67,7 @@ class Schedule {
       const int among = world_.random.one_in(4) ? most_pods : std::max(world_.size, 1);
       Pod& pod = world_.random.one_in(3) ? *last_moved_ : world_.pods[world_.random.below(among)];
       world_.note(&pod, "{}", fault.name);
+      world_.scales_in_peace = false;
       if (!fault.strike(world_, pod)) {
         world_.note(&pod, "which does not apply");
         continue;

@@ -224,6 +224,7 @@ struct World {
   Pod* last_to_act = nullptr;
 
   bool calm = false;        // the faults have ended
+  bool scales_in_peace = false;  // the last fault was a scaling of a whole cluster, and nothing else goes wrong
   int harms = 0;            // see harm()
   int harms_by_faults = 0;  // before the operator did anything
   int ways_out_taken = 0;
