@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -14,7 +14,7 @@ void log_to_stderr(const std::string& command) {
   spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %n: %v", spdlog::pattern_time_type::utc);
 }
 
-ExitStatus run_main(const std::vector<std::string>& arguments) {
+ExitStatus run_main(const Texts& arguments) {
   try {
     const auto [command, invocation, text] = parse_arguments(arguments, ETCD_ENTRYPOINT_VERSION);
     if (!command) {

@@ -2,11 +2,10 @@
 #include <fmt/format.h>
 #include <openssl/crypto.h>
 
-#include <algorithm>
 #include <cxxopts.hpp>
 
 #include "cli/command.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -37,14 +36,14 @@ std::string versions(std::string_view own) {
 }
 
 // Removes the command's name from the arguments.
-Command take_command(std::vector<std::string>& arguments) {
+Command take_command(Texts& arguments) {
   const auto all = commands();
   // Flags may come first, as they do where a container's arguments follow its entrypoint's.
   const auto flags = flags_of(all.front());
   auto word = arguments.begin();
   while (word != arguments.end() && word->starts_with('-')) {
     const auto takes_value = [&](const Flag& flag) { return !flag.value.empty() && *word == "--" + flag.name; };
-    word += std::ranges::any_of(flags, takes_value) && word + 1 != arguments.end() ? 2 : 1;
+    word += any_of(flags, takes_value) && word + 1 != arguments.end() ? 2 : 1;
   }
   if (word == arguments.end()) return all.front();
   const auto command = std::ranges::find(all, *word, &Command::name);
@@ -66,17 +65,15 @@ cxxopts::Options options_of(const Command& command) {
 }
 
 // Returns the words that are no flags.
-std::vector<std::string> read_flags(const Command& command, const std::vector<std::string>& arguments,
-                                    Invocation& invocation) {
+Texts read_flags(const Command& command, const Texts& arguments, Invocation& invocation) {
   std::vector<const char*> argv{"etcd-entrypoint"};
   for (const std::string& argument : arguments) argv.push_back(argument.c_str());
   try {
     cxxopts::Options options = options_of(command);
     const auto result = options.parse(static_cast<int>(argv.size()), argv.data());
     for (const auto& flag : result.arguments()) invocation.flags.emplace(flag.key(), flag.value());
-    for (const Flag& flag : flags_of(command)) {
+    for (const Flag& flag : flags_of(command))
       if (flag.value.empty() && !result[flag.name].as<bool>()) invocation.flags.erase(flag.name);  // --yes=false
-    }
     return result.unmatched();
   } catch (const std::exception& error) {
     throw BadInput(fmt::format("{}; see --help", error.what()));
@@ -85,7 +82,7 @@ std::vector<std::string> read_flags(const Command& command, const std::vector<st
 
 }  // namespace
 
-Parsed parse_arguments(std::vector<std::string> arguments, std::string_view version) {
+Parsed parse_arguments(Texts arguments, std::string_view version) {
   Invocation invocation;
   if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
     invocation.etcd_arguments.assign(dashes + 1, arguments.end());

@@ -31,7 +31,7 @@ struct Parsed {
   Invocation invocation;
   std::string text;
 };
-Parsed parse_arguments(std::vector<std::string> arguments, std::string_view version);
+Parsed parse_arguments(Texts arguments, std::string_view version);
 
 // Logs how a job has ended.
 ExitStatus report(RealWorld& real, const Step& outcome);

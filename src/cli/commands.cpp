@@ -8,7 +8,7 @@
 namespace entrypoint {
 namespace {
 
-template <Step (*job)(World, Setup)>
+template <Step (*job)(World, const Setup&)>
 ExitStatus plain(const Invocation& invocation) {
   RealWorld real(invocation);
   return report(real, job(real, real.pod.setup()));
@@ -30,9 +30,9 @@ ExitStatus leave(const Invocation& invocation) {
 // This is how an init container brings the binary to an image that has no shell.
 ExitStatus install(const Invocation& invocation) {
   const Path target = Path(invocation.operand) / "etcd-entrypoint";
-  if (!std::filesystem::is_directory(invocation.operand)) throw BadInput(invocation.operand + ": expected a directory");
+  if (!fs::is_directory(invocation.operand)) throw BadInput(invocation.operand + ": expected a directory");
   const Path source = own_binary();
-  write_durably(target, read_file(source, std::filesystem::file_size(source)), std::filesystem::perms{0755});
+  write_durably(target, read_file(source, fs::file_size(source)), fs::perms{0755});
   fmt::print("{}\n", target.string());
   return exit_done;
 }
@@ -46,12 +46,12 @@ ExitStatus remove(const Invocation& invocation) {
 ExitStatus prune(const Invocation& invocation) {
   RealWorld real(invocation);
   const auto found = real.pod.volume.list_set_aside();
-  if (found.empty()) return report(real, done_because(why::nothing_to_prune(real.pod.volume.data_dir())));
+  if (found.empty()) return report(real, done(why::nothing_to_prune(real.pod.volume.data_dir())));
   const bool dry_run = invocation.has("dry-run");
-  const Step verdict = dry_run ? done_because({}) : jobs::check_prune(real, real.pod.setup());
+  const Step verdict = dry_run ? done({}) : jobs::check_prune(real, real.pod.setup());
   if (!verdict.is<Done>()) return report(real, verdict);
   for (const auto& [path, bytes] : found) {
-    if (!dry_run) std::filesystem::remove_all(path);
+    if (!dry_run) fs::remove_all(path);
     fmt::print("{} {} ({})\n", dry_run ? "would delete" : "deleted", path.string(), size_text(bytes));
   }
   return exit_done;

@@ -7,20 +7,17 @@
 #include <sys/stat.h>
 
 #include "cli/command.h"
-#include "host/preflight.h"
-#include "kubernetes/static_pod.h"
-#include "os/errors.h"
+#include "host/etcd_binary.h"
+#include "host/static_pod.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t manifest_limit = 10 << 20;  // the kubelet's
 
 // Empty for a missing file or a dangling link.
 std::string content_of(const Path& path) { return fs::is_regular_file(path) ? read_file(path, manifest_limit) : ""; }
-
 bool links_to(const Path& link, const Path& file) { return fs::is_symlink(link) && fs::read_symlink(link) == file; }
 
 bool is_mount_point(const Path& path) {
@@ -34,16 +31,14 @@ bool is_mount_point(const Path& path) {
 }
 
 void check_host(const StaticPod& pod, const Settings& settings) {
-  if (!is_mount_point(pod.volume)) {
+  if (!is_mount_point(pod.volume))
     throw std::runtime_error(fmt::format("nothing is mounted at {}; mount the data volume first", pod.volume.string()));
-  }
   if (!fs::is_directory(pod.link.parent_path())) {
     settings.reject("etcd.static_pod.directory",
                     fmt::format("expected the kubelet's staticPodPath at {}", pod.link.parent_path().string()));
   }
-  for (const Path& path : pod.needs) {
+  for (const Path& path : pod.needs)
     if (!fs::exists(path)) throw BadInput(fmt::format("{} is missing, and the pod needs it", path.string()));
-  }
 }
 
 // Of two pods that clash the kubelet runs either, so a mistake in one cluster's settings could stop the other.
@@ -58,9 +53,8 @@ void check_neighbours(const StaticPod& pod) {
     if (other == pod.link && same_data) continue;
     if (other.stem() == pod.link.stem()) refuse(other, "is another pod of this name");
     if (same_data) refuse(other, "is another pod on this data directory");
-    for (const int port : ports_of_manifest(content_of(other))) {
+    for (const int port : ports_of_manifest(content_of(other)))
       if (ports.contains(port)) refuse(other, fmt::format("uses port {} too", port));
-    }
   }
 }
 

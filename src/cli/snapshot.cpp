@@ -7,9 +7,9 @@
 
 #include "cli/command.h"
 #include "etcd/json.h"
-#include "os/errors.h"
+#include "os/files.h"
 #include "os/text.h"
-#include "store/catalog.h"
+#include "store/store.h"
 
 namespace entrypoint {
 namespace {
@@ -83,8 +83,7 @@ void prune(Store& store, const std::vector<Label>& earlier, const Label& saved, 
     store.remove(label.name());
     spdlog::info("pruned {}", label.name());
   }
-  const auto others =
-      std::ranges::count_if(earlier, [&](const Label& old) { return old.cluster_id != saved.cluster_id; });
+  const auto others = count_if(earlier, [&](const Label& old) { return old.cluster_id != saved.cluster_id; });
   if (others > 0) spdlog::info("snapshots of other cluster IDs are never pruned, and this store has {}", others);
 }
 

@@ -45,9 +45,8 @@ void print_table(const std::vector<MemberHealth>& members) {
                     fmt::to_string(fmt::join(member.alarms, ",")), fmt::to_string(fmt::join(errors_of(member), "; "))});
   }
   std::array<std::size_t, std::tuple_size_v<Row>> widths{};
-  for (const Row& row : rows) {
+  for (const Row& row : rows)
     for (std::size_t i = 0; i + 1 < row.size(); ++i) widths.at(i) = std::max(widths.at(i), row.at(i).size() + 2);
-  }
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i)
       fmt::print("{:<{}}", row.at(i).empty() ? "-" : row.at(i), widths.at(i));

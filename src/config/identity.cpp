@@ -1,11 +1,8 @@
-#include "config/identity.h"
-
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "config/settings.h"
 #include "net/address.h"
-#include "os/errors.h"
+#include "os/files.h"
 #include "os/text.h"
 
 namespace entrypoint {
@@ -36,9 +33,8 @@ Identity identify_listed(const Settings& settings, const std::string& host_name)
   const auto on_this_host = [&](const MemberSettings& member) {
     return member.name == first_label(host_name) || member.host == host_name || first_label(member.host) == host_name;
   };
-  if (entry == members.end() && std::ranges::count_if(members, on_this_host) == 1) {
+  if (entry == members.end() && count_if(members, on_this_host) == 1)
     entry = std::ranges::find_if(members, on_this_host);
-  }
   if (entry == members.end()) {
     settings.reject(
         "etcd.members",
@@ -51,9 +47,8 @@ Identity identify_listed(const Settings& settings, const std::string& host_name)
 
 Identity identify(const Settings& settings, const std::string& host_name) {
   if (!settings.members.empty()) return identify_listed(settings, host_name);
-  if (settings.kubernetes_namespace.empty()) {
+  if (settings.kubernetes_namespace.empty())
     settings.reject("namespace", "expected the pod's namespace, or etcd.members outside Kubernetes");
-  }
   const std::string pod = first_label(host_name);
   const std::string prefix = pod.substr(0, pod.find_last_not_of("0123456789") + 1);
   const std::string digits = pod.substr(prefix.size());

@@ -2,18 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "os/errors.h"
 #include "os/files.h"
 
 namespace entrypoint {
 namespace {
 
-std::vector<std::string> default_files(bool needed) {
-  std::vector<std::string> files;
+Texts default_files(bool needed) {
+  Texts files;
   std::error_code ignored;
-  for (const char* file : {"/etc/ccp/globals/globals.json", "/etc/ccp/global-secrets/global-secrets.json"}) {
-    if (std::exchange(needed, false) || std::filesystem::exists(file, ignored)) files.emplace_back(file);
-  }
+  for (const char* file : {"/etc/ccp/globals/globals.json", "/etc/ccp/global-secrets/global-secrets.json"})
+    if (std::exchange(needed, false) || fs::exists(file, ignored)) files.emplace_back(file);
   return files;
 }
 
@@ -27,8 +25,8 @@ SettingsFile load(const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> Invocation::all(const std::string& flag) const {
-  std::vector<std::string> values;
+Texts Invocation::all(const std::string& flag) const {
+  Texts values;
   for (auto [entry, end] = flags.equal_range(flag); entry != end; ++entry) values.push_back(entry->second);
   return values;
 }
@@ -41,9 +39,8 @@ std::size_t Invocation::number(const std::string& flag, std::size_t otherwise, s
                                std::size_t most) const {
   if (!has(flag)) return otherwise;
   const auto value = parse_number(text(flag));
-  if (!value || *value < least || *value > most) {
+  if (!value || *value < least || *value > most)
     throw BadInput(fmt::format("--{}: expected a whole number from {} to {}", flag, least, most));
-  }
   return *value;
 }
 

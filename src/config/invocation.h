@@ -8,10 +8,10 @@ namespace entrypoint {
 struct Invocation {
   std::multimap<std::string, std::string> flags;  // in order within a name
   std::string operand;
-  std::vector<std::string> etcd_arguments;
+  Texts etcd_arguments;
 
   bool has(const std::string& flag) const { return flags.contains(flag); }
-  std::vector<std::string> all(const std::string& flag) const;
+  Texts all(const std::string& flag) const;
   // Of a flag that is given more than once, the last counts.
   std::string text(const std::string& flag, const std::string& otherwise = "") const;
 

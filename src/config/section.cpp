@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "os/errors.h"
+#include "os/files.h"
 #include "os/text.h"
 
 namespace entrypoint {
@@ -18,39 +17,26 @@ bool is_our_key(const std::string& key) { return key == "etcd" || key == "namesp
 
 // Throws at the depth limit, or at one of our keys that stands twice in an object. It is a pass of its own, since
 // a parser callback takes quadratic time on wide input.
-class Guard : public json::json_sax_t {
+class Guard : public nlohmann::detail::json_sax_acceptor<json> {
  public:
   explicit Guard(std::string file) : file_(std::move(file)) {}
 
-  bool start_object(std::size_t /*size*/) override { return enter(); }
-  bool start_array(std::size_t /*size*/) override { return enter(); }
-  bool end_object() override { return leave(); }
-  bool end_array() override { return leave(); }
+  bool start_object(std::size_t /*size*/) { return enter(); }
+  bool start_array(std::size_t /*size*/) { return enter(); }
+  bool end_object() { return leave(); }
+  bool end_array() { return leave(); }
 
-  bool key(std::string& key) override {
+  bool key(std::string& key) {
     if (keys_.size() == 1) ours_ = is_our_key(key);
     if (ours_ && !keys_.back().insert(key).second)
       throw BadInput(fmt::format("{}: {}: given twice; keep one", file_, key));
     return true;
   }
 
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool number_integer(std::int64_t /*value*/) override { return true; }
-  bool number_unsigned(std::uint64_t /*value*/) override { return true; }
-  bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
-  bool string(std::string& /*value*/) override { return true; }
-  bool binary(json::binary_t& /*value*/) override { return true; }
-  // The pass that follows reports it.
-  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const json::exception& /*error*/) override {
-    return false;
-  }
-
  private:
   bool enter() {
-    if (keys_.size() == settings_depth_limit) {
+    if (keys_.size() == settings_depth_limit)
       throw BadInput(fmt::format("{}: nested deeper than the limit of {} levels", file_, settings_depth_limit));
-    }
     keys_.emplace_back();
     return true;
   }
@@ -66,9 +52,8 @@ class Guard : public json::json_sax_t {
 };
 
 json parse_file(const SettingsFile& file) {
-  if (file.text.find('\0') != std::string::npos) {
+  if (file.text.find('\0') != std::string::npos)
     throw BadInput(file.name + ": holds NUL bytes, as UTF-16 does; expected JSON saved as UTF-8");
-  }
   try {
     Guard guard(file.name);
     json::sax_parse(file.text, &guard, json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
@@ -146,9 +131,8 @@ const json* Section::find(const std::string& key) {
 
 const json* Section::find_list(const std::string& key) {
   const json* list = find(key);
-  if (list != nullptr && (!list->is_array() || list->size() > member_limit)) {
+  if (list != nullptr && (!list->is_array() || list->size() > member_limit))
     reject(key, fmt::format("expected a list of at most {} entries", member_limit));
-  }
   return list;
 }
 
@@ -172,9 +156,8 @@ std::optional<std::size_t> Section::count(const std::string& key, std::size_t le
   const json* value = find(key);
   if (value == nullptr) return std::nullopt;
   const auto number = parse_number(text_of(*value));
-  if (!number || *number < least || *number > most) {
+  if (!number || *number < least || *number > most)
     reject(key, fmt::format("expected {} from {} to {}", noun, least, most));
-  }
   return number;
 }
 
@@ -190,9 +173,8 @@ void Section::read_port(const std::string& key, int& port) {
 
 void Section::read_name(const std::string& key, std::string& name, std::string_view others) {
   read(key, name);
-  if (!name.empty() && !is_name(name, others)) {
+  if (!name.empty() && !is_name(name, others))
     reject(key, fmt::format("expected at most 253 letters, digits and \"{}\"", others));
-  }
 }
 
 Section Section::section(const std::string& key) { return {find(key), path_of(key), *settings_}; }
@@ -200,13 +182,12 @@ Section Section::section(const std::string& key) { return {find(key), path_of(ke
 std::vector<Section> Section::sections(const std::string& key) {
   std::vector<Section> entries;
   const json* list = find_list(key);
-  for (std::size_t i = 0; list != nullptr && i < list->size(); ++i) {
+  for (std::size_t i = 0; list != nullptr && i < list->size(); ++i)
     entries.emplace_back(&list->at(i), fmt::format("{}[{}]", path_of(key), i), *settings_);
-  }
   return entries;
 }
 
-std::vector<std::string> Section::texts(const std::string& key) {
+Texts Section::texts(const std::string& key) {
   const json* list = find_list(key);
   if (list == nullptr) return {};
   if (!std::all_of(list->begin(), list->end(), is_text)) reject(key, "expected a list of strings");
@@ -232,9 +213,8 @@ void Section::warn_of_near_misses() {
     if (!is_name(key, "-_. ")) continue;
     const auto meant = std::ranges::min_element(
         known_, {}, [&, &typed = key](const auto& known) { return edit_distance(typed, known); });
-    if (edit_distance(key, *meant) <= (meant->size() > 4 ? 2 : 1)) {
+    if (edit_distance(key, *meant) <= (meant->size() > 4 ? 2 : 1))
       settings_->warnings.push_back(fmt::format("{} is ignored; did you mean {}?", path_of(key), path_of(*meant)));
-    }
   }
 }
 

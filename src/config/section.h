@@ -2,7 +2,6 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
-#include <set>
 
 #include "config/settings.h"
 
@@ -26,7 +25,7 @@ class Section {
 
   Section section(const std::string& key);
   std::vector<Section> sections(const std::string& key);
-  std::vector<std::string> texts(const std::string& key);
+  Texts texts(const std::string& key);
   // All of this section's strings, numbers and booleans, as text.
   std::map<std::string, std::string> scalars();
 

@@ -1,15 +1,14 @@
 #include "config/settings.h"
 
 #include <curl/curl.h>
+#include <fmt/core.h>
 #include <fmt/format.h>
 
-#include <memory>
 #include <nlohmann/json.hpp>
 
-#include "config/location.h"
 #include "config/section.h"
 #include "net/address.h"
-#include "os/errors.h"
+#include "os/files.h"
 #include "os/text.h"
 
 namespace entrypoint {
@@ -17,9 +16,8 @@ namespace {
 
 void require_together(const Section& section, const std::map<std::string, std::string>& values) {
   for (const auto& [missing, value] : values) {
-    for (const auto& [given, other] : values) {
+    for (const auto& [given, other] : values)
       if (value.empty() && !other.empty()) section.reject(missing, "expected a value, since " + given + " has one");
-    }
   }
 }
 
@@ -61,9 +59,8 @@ void read_auth(Section section, const TlsSettings& tls, AuthSettings& auth) {
 void read_host(Section& section, const std::string& key, std::string& host) {
   section.read(key, host);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (!host.empty() && !is_ip_address(host) && !is_name(host, "-._")) {
+  if (!host.empty() && !is_ip_address(host) && !is_name(host, "-._"))
     section.reject(key, "expected a host name or an IP address, without a scheme or a port");
-  }
 }
 
 void read_members(Section& etcd, Settings& settings) {
@@ -93,9 +90,8 @@ void read_size(Section& etcd, Settings& settings) {
   read_members(etcd, settings);
   if (settings.members.empty()) return;
   if (!settings.statefulset.empty()) etcd.reject("statefulset", "expected none, since members gives the size");
-  if (settings.replicas.value_or(settings.members.size()) != settings.members.size()) {
+  if (settings.replicas.value_or(settings.members.size()) != settings.members.size())
     etcd.reject("replicas", "expected none, since members gives the size");
-  }
 }
 
 void read_ports(Section& etcd, Settings& settings) {
@@ -104,13 +100,11 @@ void read_ports(Section& etcd, Settings& settings) {
   etcd.read_port("metrics_port", settings.metrics_port);
   if (settings.server_port == settings.client_port)
     etcd.reject("server_port", "expected a port other than client_port");
-  if (settings.metrics_port == settings.client_port || settings.metrics_port == settings.server_port) {
+  if (settings.metrics_port == settings.client_port || settings.metrics_port == settings.server_port)
     etcd.reject("metrics_port", "expected a port other than client_port and server_port");
-  }
   read_host(etcd, "listen_address", settings.listen_address);
-  if (!settings.listen_address.empty() && !is_ip_address(settings.listen_address)) {
+  if (!settings.listen_address.empty() && !is_ip_address(settings.listen_address))
     etcd.reject("listen_address", "expected an IP address");
-  }
 }
 
 void read_arguments(Section section, Settings& settings) {
@@ -141,14 +135,12 @@ void read_etcd(Section etcd, Settings& settings) {
     if (!endpoint) etcd.reject("endpoints", expected_endpoint);
     settings.endpoints.push_back(*endpoint);
   }
-  if (const auto seconds = etcd.count("founding_wait", 0, longest_founding_wait / 1s, "whole seconds")) {
+  if (const auto seconds = etcd.count("founding_wait", 0, longest_founding_wait / 1s, "whole seconds"))
     settings.founding_wait = std::chrono::seconds(*seconds);
-  }
   read_restore(etcd.section("restore"), settings);
   read_tls(etcd.section("tls"), settings.tls);
-  if (!settings.tls.enabled && !settings.tls.cert.empty()) {
+  if (!settings.tls.enabled && !settings.tls.cert.empty())
     settings.warnings.emplace_back("etcd.tls.cert is set but etcd.tls.enabled is not, so etcd runs without TLS");
-  }
   read_auth(etcd.section("auth"), settings.tls, settings.auth);
   Section recovery = etcd.section("recovery");
   recovery.read("automatic", settings.automatic_recovery);
@@ -209,6 +201,28 @@ std::optional<std::string> parse_endpoint(const std::string& text) {
       part(CURLUPART_USER) + part(CURLUPART_PASSWORD) + part(CURLUPART_QUERY) + part(CURLUPART_FRAGMENT);
   if ((scheme != "http" && scheme != "https") || part(CURLUPART_PATH) != "/" || !extras.empty()) return std::nullopt;
   return fmt::format("{}://{}:{}", scheme, part(CURLUPART_HOST), part(CURLUPART_PORT));
+}
+
+S3Location parse_s3_location(std::string_view location) {
+  location.remove_prefix(std::string_view("s3://").size());
+  const std::string bucket(location.substr(0, location.find('/')));
+  return {bucket, trimmed(std::string(location.substr(bucket.size())), "/")};
+}
+
+std::string location_problem(std::string_view location) {
+  constexpr const char* expected = "expected a path or s3://bucket/prefix";
+  if (!is_s3(location)) {
+    const bool mistyped = location.starts_with("s3:") || location.find("://") != std::string_view::npos;
+    return mistyped ? fmt::format("{}; a server's URL goes in AWS_ENDPOINT_URL", expected) : "";
+  }
+  const auto [bucket, key] = parse_s3_location(location);
+  if (!is_name(bucket, "-._")) return fmt::format("{}, with a bucket's name", expected);
+  // A URL loses these, so a snapshot would land where no listing surveys.
+  for (const char* part : {"/./", "/../", "//"}) {
+    if (("/" + key + "/").find(part) != std::string::npos && !key.empty())
+      return fmt::format("{}, without {}", expected, part);
+  }
+  return {};
 }
 
 }  // namespace entrypoint

@@ -1,10 +1,6 @@
 // The settings of docs/settings.md, typed and checked.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string_view>
-
 #include "core/model.h"
 
 namespace entrypoint {
@@ -49,7 +45,7 @@ struct Settings {
   std::optional<std::size_t> replicas;
   std::string statefulset;
   std::vector<MemberSettings> members;
-  std::vector<std::string> endpoints;
+  Texts endpoints;
   Duration founding_wait = default_founding_wait;
   bool automatic_recovery = false;
   bool skip_upgrade_check = false;
@@ -59,7 +55,7 @@ struct Settings {
   std::string restore_snapshot;
   std::map<std::string, std::string> additional_arguments;  // by flag, without dashes
 
-  std::vector<std::string> warnings;
+  Texts warnings;
   std::vector<std::pair<std::string, std::string>> ignored_keys;  // each with its section
   std::string files;                                              // all that were read, for messages
   std::map<std::string, std::string> origins;                     // by dotted key: the file or flag that gave it
@@ -84,5 +80,34 @@ Settings parse_settings(const std::vector<SettingsFile>& files);
 // A client URL as `scheme://host:port`, or nothing if it is none.
 std::optional<std::string> parse_endpoint(const std::string& text);
 constexpr std::string_view expected_endpoint = "expected a URL like http://host:2379, without a path or a login";
+
+// A snapshot store's location is a path, or s3://bucket/prefix.
+inline bool is_s3(std::string_view location) { return location.starts_with("s3://"); }
+
+struct S3Location {
+  std::string bucket;
+  std::string key;  // without a slash at either end
+};
+S3Location parse_s3_location(std::string_view location);
+
+// Why it is neither, or an empty text.
+std::string location_problem(std::string_view location);
+
+struct Identity {
+  Member member;
+  std::string host;
+  int client_port = 0;
+  int server_port = 0;
+  std::string pod_prefix;  // in a StatefulSet: the pod's name without its ordinal
+};
+
+// Finds the entry of `members` with this name or host, or else reads the ordinal off the host name. Throws BadInput.
+Identity identify(const Settings& settings, const std::string& host_name);
+
+// The entries of `members`.
+std::vector<Member> listed_members(const Settings& settings);
+
+// The members of a StatefulSet of this size.
+std::vector<Member> pod_members(const Settings& settings, const std::string& pod_prefix, std::size_t size);
 
 }  // namespace entrypoint

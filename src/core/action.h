@@ -18,7 +18,7 @@ struct Refuse {};  // waiting would not help
 struct SetAside {};  // rename the data out of etcd's way
 struct SubmitRequest {
   Request request = Request::none;
-  std::vector<std::string> survivors;  // see Disk
+  Texts survivors;  // see Disk
   bool gives_up_data = false;
 };
 struct DropRequest {};

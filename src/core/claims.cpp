@@ -35,7 +35,7 @@ std::optional<Step> give_way_to_other_claim(const Facts& facts) {
   if (other == nullptr) return std::nullopt;
   const bool goes_first = std::tie(other->name, other->nonce) < std::tie(facts.self.name, facts.memory.nonce);
   if (goes_first) return Step{DropRequest{}, why::other_claim_goes_first(other->name)};
-  return wait_because(why::other_claim_must_yield(other->name));
+  return wait(why::other_claim_must_yield(other->name));
 }
 
 }  // namespace entrypoint

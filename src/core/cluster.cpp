@@ -12,7 +12,7 @@ bool vouches_for_leader(const Peer& peer) {
 auto how_well_informed(const Peer& peer) {
   const bool leads = peer.status.leader != 0 && peer.status.leader == peer.member_id;
   return std::tuple(!peer.members().empty(), vouches_for_leader(peer), peer.status.term, leads, peer.status.index,
-                    std::ranges::count_if(peer.members(), &MemberEntry::started));
+                    count_if(peer.members(), &MemberEntry::started));
 }
 
 // Followers name a dead leader until the next election, and a call that they forward to it hangs.
@@ -45,7 +45,7 @@ bool is_under(std::string_view host, std::string_view service) {
 }
 
 bool names_this_service(const Facts& facts, const MemberEntries& members) {
-  return std::ranges::any_of(members, [&](const MemberEntry& entry) { return is_of_this_service(facts, entry); });
+  return any_of(members, [&](const MemberEntry& entry) { return is_of_this_service(facts, entry); });
 }
 
 }  // namespace
@@ -54,15 +54,15 @@ std::size_t Cluster::voters() const {
   return static_cast<std::size_t>(std::ranges::count(members(), false, &MemberEntry::learner));
 }
 
-bool Cluster::answers(Id member) const { return std::ranges::find(peers, member, &Peer::member_id) != peers.end(); }
+bool Cluster::answers(Id member) const { return first_with(peers, member, &Peer::member_id) != nullptr; }
 
 bool Cluster::serves(Id member) const {
-  return std::ranges::any_of(peers, [&](const Peer* peer) { return peer->member_id == member && peer->has_leader; });
+  return any_of(peers, [&](const Peer* peer) { return peer->member_id == member && peer->has_leader; });
 }
 
 // A member that is cut off names the leader of an old term for a while, and a quorum that counts on it is none.
 bool Cluster::follows(Id member) const {
-  return std::ranges::any_of(peers, [&](const Peer* peer) {
+  return any_of(peers, [&](const Peer* peer) {
     const std::uint64_t term = peer->status.term;
     return peer->member_id == member && peer->has_leader && (term == 0 || term >= best_informed->status.term);
   });
@@ -72,11 +72,11 @@ std::size_t Cluster::voters_that(bool (Cluster::*test)(Id) const, Id without) co
   const auto counts = [&](const MemberEntry& one) {
     return !one.learner && one.id != without && (this->*test)(one.id);
   };
-  return static_cast<std::size_t>(std::ranges::count_if(members(), counts));
+  return static_cast<std::size_t>(count_if(members(), counts));
 }
 
 bool Cluster::takes_calls(Id member) const {
-  return std::ranges::any_of(peers, [&](auto* peer) { return peer->member_id == member && !peer->client_url.empty(); });
+  return any_of(peers, [&](auto* peer) { return peer->member_id == member && !peer->client_url.empty(); });
 }
 
 bool Cluster::settled(Id member, std::string_view peer_url) const {
@@ -90,11 +90,11 @@ bool Cluster::settled(Id member, std::string_view peer_url) const {
   return started;
 }
 
-bool Cluster::removed_us() const { return std::ranges::any_of(peers, &Heard::tombstone, &Peer::heard); }
+bool Cluster::removed_us() const { return any_of(peers, &Heard::tombstone, &Peer::heard); }
 
 bool Cluster::has_current_list(const Peer& peer) const {
   return peer.cluster_id == id && peer.members().size() == members().size() &&
-         std::ranges::all_of(peer.members(), [&](const MemberEntry& listed) {
+         all_of(peer.members(), [&](const MemberEntry& listed) {
            return entry(listed.id) != nullptr && entry(listed.id)->peer_urls == listed.peer_urls;
          });
 }
@@ -111,9 +111,8 @@ std::optional<Contact> Cluster::find_contact(Id leaving, bool is_judged) const {
   }
   // Each etcd judges health by its own connections. One late dial to a pod's old address makes it count that pod as
   // down for good, although they talk.
-  if (is_judged && unhealthy_refusals > 0 && !up_to_date.empty() && voters_that(&Cluster::follows) == voters()) {
+  if (is_judged && unhealthy_refusals > 0 && !up_to_date.empty() && voters_that(&Cluster::follows) == voters())
     chosen = std::next(up_to_date.begin(), static_cast<std::ptrdiff_t>(unhealthy_refusals % up_to_date.size()))->second;
-  }
   return chosen == nullptr ? std::nullopt : std::optional<Contact>({chosen->client_url, chosen->version()});
 }
 
@@ -124,8 +123,8 @@ Reason Cluster::why_no_contact() const {
 
 bool is_of_this_service(const Facts& facts, const MemberEntry& entry) {
   return entry.belongs_to(facts.self) || is_under(entry.name, facts.service) ||
-         std::ranges::any_of(entry.peer_urls, [&](const auto& url) { return is_under(host_of(url), facts.service); }) ||
-         std::ranges::any_of(facts.wanted, [&](const Member& member) { return entry.belongs_to(member); });
+         any_of(entry.peer_urls, [&](const auto& url) { return is_under(host_of(url), facts.service); }) ||
+         any_of(facts.wanted, [&](const Member& member) { return entry.belongs_to(member); });
 }
 
 std::optional<std::size_t> pod_ordinal(const Facts& facts, std::string_view name) {
@@ -155,10 +154,7 @@ Clusters find_clusters(const Facts& facts) {
   return clusters;
 }
 
-const Cluster* cluster_with_id(const Clusters& clusters, Id id) {
-  const auto found = std::ranges::find(clusters, id, &Cluster::id);
-  return found == clusters.end() ? nullptr : &*found;
-}
+const Cluster* cluster_with_id(const Clusters& clusters, Id id) { return first_with(clusters, id, &Cluster::id); }
 
 const Cluster* cluster_at_hand(const Facts& facts, const Clusters& clusters) {
   const Cluster* ours = cluster_with_id(clusters, facts.disk.cluster_id);
@@ -170,15 +166,13 @@ Reason two_leaders(const Clusters& clusters) {
 }
 
 const Cluster* rival_cluster(const Facts& facts, const Clusters& clusters) {
-  const auto found = std::ranges::find_if(clusters, [&](const Cluster& cluster) {
+  return first_that(clusters, [&](const Cluster& cluster) {
     return cluster.id != facts.disk.cluster_id && cluster.has_leader && names_this_service(facts, cluster.members());
   });
-  return found == clusters.end() ? nullptr : &*found;
 }
 
 const Peer* peer_named(const Facts& facts, const Member& member) {
-  const auto found = std::ranges::find(facts.peers, member.name, &Peer::name);
-  return found == facts.peers.end() ? nullptr : &*found;
+  return first_with(facts.peers, member.name, &Peer::name);
 }
 
 // A stale DNS record may lead to another blank pod, whose beacon proves nothing about this member's disk.
@@ -201,7 +195,7 @@ const Peer* own_etcd(const Facts& facts) {
 
 bool is_found(const Facts& facts, const MemberEntry& entry, Presence presence) {
   const auto fits = [&](const Peer& peer) { return peer.presence == presence && entry.has_peer_url(peer.url); };
-  return std::ranges::any_of(facts.peers, fits);
+  return any_of(facts.peers, fits);
 }
 
 }  // namespace entrypoint

@@ -44,7 +44,7 @@ struct Cluster {
     Id leaving = 0;
     if constexpr (std::is_same_v<Call, RemoveMember>) leaving = call.member;
     const auto contact = find_contact(leaving, leaving != 0 || std::is_same_v<Call, AddMember>);
-    if (!contact) return wait_because(why_no_contact());
+    if (!contact) return wait(why_no_contact());
     call.contact = *contact;
     return {std::move(call), std::move(reason)};
   }

@@ -1,8 +1,6 @@
 // What a member's volume holds.
 #pragma once
 
-#include <algorithm>
-
 #include "core/reasons.h"
 
 namespace entrypoint {
@@ -60,8 +58,8 @@ struct Disk {
   Reason remains;                       // keys on a blank disk: a database without a WAL, or data that was set aside
 
   Request request = Request::none;
-  std::vector<std::string> survivors;  // with Request::recover: the peer URLs that answered with data when it was made
-  bool gives_up_data = false;          // with Request::found_alone: the operator said --yes
+  Texts survivors;             // with Request::recover: the peer URLs that answered with data when it was made
+  bool gives_up_data = false;  // with Request::found_alone: the operator said --yes
   bool recovery_failed = false;
 
   void add_log(Log whole) {

@@ -25,7 +25,7 @@ Reason explain(const Peer& peer) {
 Reason explain(const Facts& facts) {
   Reasons seen;
   for (const Cluster& cluster : find_clusters(facts)) {
-    const auto up = std::ranges::count_if(cluster.members(), [&](const auto& one) { return cluster.answers(one.id); });
+    const auto up = count_if(cluster.members(), [&](const auto& one) { return cluster.answers(one.id); });
     const auto& pattern = cluster.has_leader ? why::members_with_a_leader : why::members_without_a_leader;
     seen.push_back(pattern(static_cast<Count>(up), cluster.members().size(), cluster.id));
   }
@@ -62,9 +62,8 @@ Reason unreachable_voter(const Cluster& cluster, const MemberEntry& entry) {
 
 Reason nobody_answers(const Facts& facts) {
   Reasons answers;
-  for (const Peer& peer : facts.peers) {
+  for (const Peer& peer : facts.peers)
     if (!peer.is_bare_address()) answers.push_back(explain(peer));
-  }
   return why::nobody_answers(answers);
 }
 

@@ -1,8 +1,7 @@
 // Everything that a decision may rest on: the settings, the disk, one survey of the peers, and a little memory.
 #pragma once
 
-#include <map>
-#include <set>
+#include <deque>
 
 #include "core/peer.h"
 
@@ -20,7 +19,7 @@ struct Setup {
   std::string service;  // the headless Service's full name; empty with `members`
   SizeFrom size_from = SizeFrom::nowhere;
   std::vector<Member> wanted;  // by ordinal, once the size is known
-  std::vector<std::string> endpoints;
+  Texts endpoints;
   bool tls = false;
   int client_port = 0, server_port = 0, metrics_port = 0;
   bool in_kubernetes = false;
@@ -42,7 +41,7 @@ enum class Depth {
   leaders,     // and every member's version and status
 };
 
-// Something whose duration matters. See stopwatches.h.
+// Something whose duration matters. See Stopwatches.
 struct Condition {
   enum class Kind {
     nobody_there,      // every peer is surely absent
@@ -84,7 +83,7 @@ struct Facts : Setup {
   bool size_came_first = false;  // it was read before the survey, and so may be older than a member's entry
 
   Depth depth = Depth::leaders;
-  std::vector<Peer> peers;
+  std::deque<Peer> peers;      // which stay where they are as more are found
   bool name_published = true;  // DNS itself, not /etc/hosts, gives our address
   bool name_taken = false;     // it gives only other addresses
   std::map<Condition, Duration> ages;
@@ -94,11 +93,22 @@ struct Facts : Setup {
   std::string auth_problem;                          // why auth is not known to be off, or could not be switched on
 
   bool past_wanted_size() const { return sizing == Sizing::known && self.ordinal >= wanted.size(); }
-  bool wants(std::string_view name) const { return std::ranges::find(wanted, name, &Member::name) != wanted.end(); }
+  bool wants(std::string_view name) const { return first_with(wanted, name, &Member::name) != nullptr; }
   // Whether a condition holds, and has held in every survey for this long.
   bool lasted(Condition condition, Duration time) const {
     return ages.contains(condition) && ages.at(condition) >= time;
   }
+};
+
+// How long each Condition has held. A process that starts again starts them all anew, and so is more patient.
+class Stopwatches {
+ public:
+  // Fills in `facts.ages`: for each condition that holds in this survey, how long it has held in every survey.
+  // `now` is from a clock that never jumps.
+  void measure(Facts& facts, Duration now);
+
+ private:
+  std::map<Condition, Duration> since_;
 };
 
 }  // namespace entrypoint

@@ -39,13 +39,12 @@ Step found_alone(const Facts& facts, const Reason& grounds) {
 
 // Without a size nobody knows whom to ask. So one pod alone may found, once a running member would have shown in DNS.
 Step found_without_proof(const Facts& facts) {
-  if (facts.self.ordinal != 0) return wait_because(why::ordinal_0_founds());
-  if (facts.lasted({Condition::Kind::nobody_there}, facts.founding_wait)) {
+  if (facts.self.ordinal != 0) return wait(why::ordinal_0_founds());
+  if (facts.lasted({Condition::Kind::nobody_there}, facts.founding_wait))
     return found_alone(facts, why::nobody_has_answered(facts.founding_wait));
-  }
   const auto unknown = std::ranges::find_if_not(facts.peers, &Peer::surely_absent);
   const Reason doubt = unknown == facts.peers.end() ? Reason{} : why::but(explain(*unknown));
-  return wait_because(why::founding_takes_absence(facts.founding_wait, doubt));
+  return wait(why::founding_takes_absence(facts.founding_wait, doubt));
 }
 
 // No reason if every other wanted member shows the beacon of an empty disk.
@@ -63,9 +62,9 @@ Reason missing_proof(const Facts& facts) {
 }
 
 Step wait_beside_data(const Facts& facts, const Reasons& data) {
-  if (const Beacon* claim = other_claim(facts)) return wait_because(why::another_starts_anew(claim->name));
+  if (const Beacon* claim = other_claim(facts)) return wait(why::another_starts_anew(claim->name));
   const Reason keep = facts.disk.has_only_database() ? why::recover_the_database() : why::look_after_the_data();
-  return wait_because(why::no_founding_beside_data(data, keep));
+  return wait(why::no_founding_beside_data(data, keep));
 }
 
 // The operator's word covers what `recover --empty` saw when it was typed, and not data that has come since.
@@ -77,7 +76,7 @@ Step found_on_request(const Facts& facts) {
   // The first member may have seen us show its ticket a moment ago, and its etcd needs time to answer.
   const bool sure = facts.lasted({Condition::Kind::founding_alone}, time_for_a_claim) &&
                     facts.lasted({Condition::Kind::claim_unopposed}, time_for_a_claim);
-  if (is_for(facts.disk.ticket, {facts.self}) && !sure) return wait_because(why::founding_alone_soon(time_for_a_claim));
+  if (is_for(facts.disk.ticket, {facts.self}) && !sure) return wait(why::founding_alone_soon(time_for_a_claim));
   return found_alone(facts, why::founding_was_requested());
 }
 
@@ -95,7 +94,7 @@ Step lead_founding(const Facts& facts) {
     if (!was_offered(*ticket, beacon.nonce)) return fresh_offer();
     awaited = &member;
   }
-  if (awaited != nullptr) return wait_because(why::ticket_not_taken(awaited->name));
+  if (awaited != nullptr) return wait(why::ticket_not_taken(awaited->name));
   return found(facts, why::all_hold_the_ticket(facts.wanted.size()));
 }
 
@@ -121,9 +120,9 @@ Step follow_founding(const Facts& facts) {
   const Ticket* ticket = offered_to_us(facts);
   if (ticket != nullptr && facts.disk.ticket != *ticket) return {AdoptTicket{*ticket}, why::ticket_is_offered(first)};
   const Reason other = disagreement(facts);  // which may be a ticket from before a change of size
-  if (const Reason missing = missing_proof(facts)) return wait_because(other ? why::also(missing, other) : missing);
-  if (other) return wait_because(other);
-  return wait_because(facts.disk.ticket ? why::first_has_yet_to_found(first) : why::first_has_yet_to_offer(first));
+  if (const Reason missing = missing_proof(facts)) return wait(other ? why::also(missing, other) : missing);
+  if (other) return wait(other);
+  return wait(facts.disk.ticket ? why::first_has_yet_to_found(first) : why::first_has_yet_to_offer(first));
 }
 
 }  // namespace
@@ -144,8 +143,8 @@ Reasons data_in_sight(const Facts& facts) {
 Step decide_founding(const Facts& facts) {
   for (const Peer& peer : facts.peers) {
     // An endpoint says that a cluster exists, whether or not it answers.
-    if (peer.source == Source::endpoint) return wait_because(why::no_endpoint_answers(explain(peer)));
-    if (peer.unsynced()) return wait_because(why::peer_has_not_synced(peer.url));
+    if (peer.source == Source::endpoint) return wait(why::no_endpoint_answers(explain(peer)));
+    if (peer.unsynced()) return wait(why::peer_has_not_synced(peer.url));
   }
   if (facts.disk.request == Request::found_alone) return found_on_request(facts);
   // An empty cluster would take the clients, while the keys that they want lie here.
@@ -153,7 +152,7 @@ Step decide_founding(const Facts& facts) {
   if (facts.sizing == Sizing::unset) return found_without_proof(facts);
   // Only the first member offers tickets, or two could each gather a founding of their own.
   if (facts.self.ordinal != 0) return follow_founding(facts);
-  if (const Reason missing = missing_proof(facts)) return wait_because(missing);
+  if (const Reason missing = missing_proof(facts)) return wait(missing);
   return lead_founding(facts);
 }
 
@@ -161,7 +160,7 @@ Step decide_founding(const Facts& facts) {
 std::optional<Step> restore_instead(const Facts& facts, const Reason& grounds) {
   const std::string& store = facts.restore_from;
   if (store.empty()) return std::nullopt;
-  if (!facts.store_problem.empty()) return wait_because(why::cannot_restore(store, why::quoted(facts.store_problem)));
+  if (!facts.store_problem.empty()) return wait(why::cannot_restore(store, why::quoted(facts.store_problem)));
   if (!facts.snapshots) return Step{ListSnapshots{}, grounds};
   if (facts.snapshots->empty()) return std::nullopt;
   // Only damage passes a snapshot over: after a full disk or a broken download, the same one is still the best.
@@ -169,7 +168,7 @@ std::optional<Step> restore_instead(const Facts& facts, const Reason& grounds) {
     if (!facts.memory.damaged_snapshots.contains(file))
       return Step{Restore{file, location_of(store, file.name)}, grounds};
   }
-  return wait_because(why::cannot_restore(
+  return wait(why::cannot_restore(
       store, facts.snapshots->size() == 1 ? why::snapshot_is_damaged() : why::all_snapshots_are_damaged()));
 }
 

@@ -10,14 +10,12 @@ namespace {
 // The answer that has this member's status, if any.
 const Peer* status_of(const Cluster& cluster, Id member) {
   const auto has_it = [&](const Peer* peer) { return peer->member_id == member && peer->status.term != 0; };
-  const auto found = std::ranges::find_if(cluster.peers, has_it);
-  return found == cluster.peers.end() ? nullptr : *found;
+  return any_of(cluster.peers, has_it) ? *first_that(cluster.peers, has_it) : nullptr;
 }
 
 Reason why_no_status(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
-  for (const Peer* peer : cluster.peers) {
+  for (const Peer* peer : cluster.peers)
     if (peer->member_id == entry.id && peer->error) return peer->error;
-  }
   if (cluster.answers(entry.id)) return why::its_client_port_is_silent();
   if (is_found(facts, entry, Presence::beacon)) return why::its_disk_is_blank();
   if (is_found(facts, entry, Presence::etcd)) return why::another_etcd_is_there();
@@ -38,9 +36,8 @@ const char* role_of(const Cluster& cluster, const MemberEntry& entry) {
 
 MemberHealth examine(const Facts& facts, const Cluster& cluster, const MemberEntry& entry, const Alarms& alarms) {
   MemberHealth member{.entry = entry, .role = role_of(cluster, entry)};
-  for (const Peer* peer : cluster.peers) {
+  for (const Peer* peer : cluster.peers)
     if (peer->member_id == entry.id) member.version = std::max(member.version, peer->version());
-  }
   for (const auto& [id, alarm] : alarms.raised) {
     if (id == entry.id) member.alarms.push_back(alarm);
   }
@@ -67,12 +64,12 @@ bool shares_its_name(const Cluster& cluster, const MemberEntry& entry) {
 
 // Whether it has told its status at another member's peer URL, and taken that one's name.
 bool runs_in_anothers_place(const Cluster& cluster, const MemberEntry& entry) {
-  return std::ranges::any_of(cluster.peers, [&](const Peer* peer) {
+  return any_of(cluster.peers, [&](const Peer* peer) {
     const auto is_listed_there = [&](const MemberEntry& other) {
       return other.id != entry.id && other.has_peer_url(peer->url);
     };
     return peer->member_id == entry.id && peer->status.term != 0 && peer->name == entry.name &&
-           std::ranges::any_of(cluster.members(), is_listed_there);
+           any_of(cluster.members(), is_listed_there);
   });
 }
 
@@ -99,9 +96,8 @@ std::string rightful_owner(const Facts& facts, const Cluster& cluster, const Mem
     return one.started() && host_of(one.client_urls.front()) != host_of(one.peer_urls.front());
   };
   for (const MemberEntry& other : cluster.members()) {
-    if (is_split(entry) && is_split(other) && host_of(other.client_urls.front()) == host_of(entry.peer_urls.front())) {
+    if (is_split(entry) && is_split(other) && host_of(other.client_urls.front()) == host_of(entry.peer_urls.front()))
       return other.label();
-    }
   }
   return {};
 }
@@ -168,15 +164,13 @@ Finding problem_of(const Facts& facts, const Cluster& cluster, const MemberHealt
 void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth& member, Health& health) {
   const MemberEntry& entry = member.entry;
   const Reason remove = cluster.has_leader ? why::type_remove(handle_of(cluster, entry)) : Reason{};
-  if (const Finding found = problem_of(facts, cluster, member, remove); found.message) {
+  if (const Finding found = problem_of(facts, cluster, member, remove); found.message)
     health.problems.push_back({found.code, found.message, found.command, entry.id});
-  }
   if (shares_its_name(cluster, entry)) {
     health.notes.push_back({"shared_name", why::finding_shared_name(entry.label(), entry.peer_urls), {}, entry.id});
   }
-  if (!facts.self.name.empty() && !is_of_this_service(facts, entry)) {
+  if (!facts.self.name.empty() && !is_of_this_service(facts, entry))
     health.notes.push_back({"outsider", why::finding_outsider(entry.label()), remove, entry.id});
-  }
   if (member.db_size >= worth_defragmenting && member.db_size_in_use && *member.db_size_in_use < *member.db_size / 2) {
     health.notes.push_back({"fragmented", why::finding_fragmented(entry.label()), why::type_defrag(), entry.id});
   }
@@ -234,7 +228,7 @@ void check_size(const Facts& facts, const Cluster& cluster, Health& health) {
   }
   for (const Member& member : wanted) {
     const auto runs_for_it = [&](const MemberEntry& one) { return one.belongs_to(member) && cluster.answers(one.id); };
-    if (waits_to_join(facts, member) && std::ranges::any_of(cluster.members(), runs_for_it)) {
+    if (waits_to_join(facts, member) && any_of(cluster.members(), runs_for_it)) {
       health.problems.push_back({"missing", why::finding_namesake(member.name), why::type_dry_run(member.name)});
     } else if (!is_listed(cluster.members(), member)) {
       health.problems.push_back({"missing", why::finding_missing(member.name), why::type_dry_run(member.name)});

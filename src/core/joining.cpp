@@ -14,11 +14,10 @@ bool ticket_is_for(const Facts& facts, const Cluster& cluster, const MemberEntry
 }
 
 const MemberEntry* our_entry(const Facts& facts, const Cluster& cluster) {
-  const auto entry = std::ranges::find_if(cluster.members(), [&](const MemberEntry& listed) {
+  return first_that(cluster.members(), [&](const MemberEntry& listed) {
     // An entry that we added before our URL changed has neither our name nor our URL.
     return listed.belongs_to(facts.self) || (ticket_is_for(facts, cluster, listed) && !facts.disk.ticket->founding());
   });
-  return entry == cluster.members().end() ? nullptr : &*entry;
 }
 
 // A ticket may outlive the WAL that was made with it. A member that any peer lists as started has voted.
@@ -27,8 +26,7 @@ bool is_fresh(const Facts& facts, const Cluster& cluster, const MemberEntry& ent
     const MemberEntry* listed = entry_with_id(peer->members(), entry.id);
     return listed != nullptr && listed->started();
   };
-  return entry.peer_urls == std::vector{facts.self.peer_url} &&
-         std::ranges::none_of(cluster.peers, lists_it_as_started);
+  return entry.peer_urls == std::vector{facts.self.peer_url} && none_of(cluster.peers, lists_it_as_started);
 }
 
 // The one start without a ticket. The other of two voters holds every committed write, and cannot remove us without our
@@ -38,9 +36,8 @@ bool is_second_of_two(const Facts& facts, const Cluster& cluster, const MemberEn
     return !one.learner && one.started() && cluster.answers(one.id);
   };
   return !entry.learner && cluster.voters() == 2 && !cluster.has_leader &&
-         facts.lasted({member_unstarted, entry.id}, time_to_start) &&
-         std::ranges::any_of(cluster.members(), is_first) &&
-         std::ranges::all_of(cluster.peers, [&](const Peer* peer) { return cluster.has_current_list(*peer); });
+         facts.lasted({member_unstarted, entry.id}, time_to_start) && any_of(cluster.members(), is_first) &&
+         all_of(cluster.peers, [&](const Peer* peer) { return cluster.has_current_list(*peer); });
 }
 
 // A joining etcd takes its ID from the first listed peer that answers. From a stale one it would take our old ID.
@@ -49,7 +46,7 @@ Reason peers_disagree(const Facts& facts, const Cluster& cluster) {
   bool reachable = false;
   for (const Peer& peer : facts.peers) {
     const auto listed = [&](const MemberEntry& entry) { return entry.has_peer_url(peer.url); };
-    if (peer.url == facts.self.peer_url || std::ranges::none_of(cluster.members(), listed)) continue;
+    if (peer.url == facts.self.peer_url || none_of(cluster.members(), listed)) continue;
     if (peer.presence == Presence::etcd && !cluster.has_current_list(peer)) return why::peer_has_stale_list(peer.url);
     reachable = reachable || peer.presence == Presence::etcd;
     if (peer.presence != Presence::etcd) unreachable = &peer;
@@ -72,7 +69,7 @@ Step start(const Facts& facts, const Cluster& cluster, const MemberEntry& entry,
   Reason obstacle = is_before_3_4(facts.version) ? unresolved_name(facts, cluster) : Reason{};
   if (!obstacle) obstacle = peers_disagree(facts, cluster);
   if (!obstacle) obstacle = too_old_to_join(facts, cluster);
-  if (obstacle) return wait_because(cluster.has_leader ? obstacle : why::also(obstacle, no_quorum(facts, cluster)));
+  if (obstacle) return wait(cluster.has_leader ? obstacle : why::also(obstacle, no_quorum(facts, cluster)));
   return {StartJoiner{entry.id, cluster.members()}, std::move(reason)};
 }
 
@@ -95,7 +92,7 @@ Reason not_our_turn(const Facts& facts, const Cluster& cluster, const MemberEntr
 
 // An older member would count a learner as a voter.
 bool has_learners(const Facts& facts, const Cluster& cluster) {
-  return !is_before_3_4(facts.version) && std::ranges::none_of(cluster.peers, [&](const Peer* peer) {
+  return !is_before_3_4(facts.version) && none_of(cluster.peers, [&](const Peer* peer) {
     return is_before_3_4(peer->version()) ||
            (is_before_3_4(peer->cluster_version()) && is_decided(peer->cluster_version()));
   });
@@ -121,34 +118,30 @@ Reason namesake(const Facts& facts, const Cluster& cluster, const MemberEntry* e
 // No reason if every voter answers.
 Reason down_voter(const Cluster& cluster) {
   const MemberEntry* down = nullptr;
-  for (const MemberEntry& entry : cluster.members()) {
+  for (const MemberEntry& entry : cluster.members())
     if (!entry.learner && !cluster.answers(entry.id) && (down == nullptr || down->id == cluster.leader)) down = &entry;
-  }
   return down == nullptr ? Reason{} : unreachable_voter(cluster, *down);
 }
 
 // A learner has no vote, so a join that fails halfway cannot cost the quorum. etcd takes one learner at a time.
 Step add_learner(const Facts& facts, const Cluster& cluster) {
-  const auto other = std::ranges::find_if(cluster.members(), &MemberEntry::learner);
-  if (other == cluster.members().end())
-    return cluster.call(AddMember{true, room_to_join(cluster)}, why::not_listed(cluster.id));
-  if (facts.lasted({member_silent, other->id}, abandoned_after)) {
+  const MemberEntry* other = first_with(cluster.members(), true, &MemberEntry::learner);
+  if (other == nullptr) return cluster.call(AddMember{true, room_to_join(cluster)}, why::not_listed(cluster.id));
+  if (facts.lasted({member_silent, other->id}, abandoned_after))
     return cluster.call(RemoveMember{other->id}, why::learner_is_abandoned(other->label()));
-  }
-  return wait_because(why::learner_slot_is_taken(other->label(), abandoned_after, handle_of(cluster, *other)));
+  return wait(why::learner_slot_is_taken(other->label(), abandoned_after, handle_of(cluster, *other)));
 }
 
 // A voter counts towards the quorum from the moment it is added, so nothing may stand in the way of its start.
 Step add_voter(const Facts& facts, const Cluster& cluster) {
-  if (!facts.name_published && !facts.lasted({name_unpublished}, time_for_dns)) {
-    return wait_because(why::name_is_unpublished(facts.self.name, time_for_dns));
-  }
-  if (const Reason unresolved = unresolved_name(facts, cluster)) return wait_because(unresolved);
-  if (const Reason down = down_voter(cluster)) return wait_because(down);
+  if (!facts.name_published && !facts.lasted({name_unpublished}, time_for_dns))
+    return wait(why::name_is_unpublished(facts.self.name, time_for_dns));
+  if (const Reason unresolved = unresolved_name(facts, cluster)) return wait(unresolved);
+  if (const Reason down = down_voter(cluster)) return wait(down);
   // etcd judges the add by the list of the member that takes it, so a lagging one would overlook an unstarted voter.
   for (const Peer* peer : cluster.peers) {
     if (peer->source == Source::endpoint && !cluster.has_current_list(*peer))
-      return wait_because(why::endpoint_has_stale_list(peer->url));
+      return wait(why::endpoint_has_stale_list(peer->url));
   }
   return cluster.call(AddMember{false, room_to_join(cluster)}, why::not_listed(cluster.id));
 }
@@ -167,18 +160,17 @@ Step decide_joining(const Facts& facts, const Cluster& cluster) {
     }
     if (is_second_of_two(facts, cluster, *entry)) return start(facts, cluster, *entry, why::second_of_two());
   }
-  if (!cluster.has_leader) return wait_because(no_quorum(facts, cluster));
-  if (const Reason other = namesake(facts, cluster, entry)) return wait_because(other);
+  if (!cluster.has_leader) return wait(no_quorum(facts, cluster));
+  if (const Reason other = namesake(facts, cluster, entry)) return wait(other);
   // A leader outlasts its quorum for a moment, and a removal sent then would take effect once we have started.
-  if (entry != nullptr && !entry->learner && cluster.voters() == 2) return wait_because(no_quorum(facts, cluster));
-  if (const Reason ahead = not_our_turn(facts, cluster, entry)) return wait_because(ahead);
+  if (entry != nullptr && !entry->learner && cluster.voters() == 2) return wait(no_quorum(facts, cluster));
+  if (const Reason ahead = not_our_turn(facts, cluster, entry)) return wait(ahead);
   if (entry != nullptr) return cluster.call(RemoveMember{entry->id}, why::old_member_has_no_data());
 
   // What would keep our etcd from starting is ruled out before the add, which would leave a member that never runs.
-  if (const Reason stale = peers_disagree(facts, cluster)) return wait_because(stale);
-  if (std::ranges::none_of(cluster.peers, &Version::known, &Peer::cluster_version)) {
-    return wait_because(why::cluster_has_no_version(cluster.id));
-  }
+  if (const Reason stale = peers_disagree(facts, cluster)) return wait(stale);
+  if (none_of(cluster.peers, &Version::known, &Peer::cluster_version))
+    return wait(why::cluster_has_no_version(cluster.id));
   if (auto step = check_joiners_version(facts, cluster)) return *step;
   return has_learners(facts, cluster) ? add_learner(facts, cluster) : add_voter(facts, cluster);
 }

@@ -12,8 +12,7 @@ const MemberEntry* successor_of(const Facts& facts, const Cluster& cluster, cons
   const MemberEntry* successor = nullptr;
   for (const MemberEntry& entry : cluster.members()) {
     if (entry.id == leader.id || entry.learner || !cluster.serves(entry.id)) continue;
-    if (std::ranges::any_of(facts.wanted, [&](const Member& member) { return entry.belongs_to(member); }))
-      return &entry;
+    if (any_of(facts.wanted, [&](const Member& member) { return entry.belongs_to(member); })) return &entry;
     successor = &entry;
   }
   return successor;
@@ -22,60 +21,54 @@ const MemberEntry* successor_of(const Facts& facts, const Cluster& cluster, cons
 Step leave_for_good(const Facts& facts, const Clusters& clusters) {
   const Disk& disk = facts.disk;
   // The ID on a copied or swapped volume is another member's, which must not be removed.
-  const Owner owner = owner_of(facts);
-  const bool has_own_data = disk.has_data() && (owner == Owner::us || owner == Owner::us_elsewhere);
+  const bool is_own = has_own_data(facts);
   const Cluster* first = clusters.empty() ? nullptr : &clusters.front();
-  const Cluster* cluster = has_own_data ? cluster_with_id(clusters, disk.cluster_id) : first;
-  if (cluster == nullptr)
-    return has_own_data ? wait_because(why::our_cluster_is_silent()) : done_because(why::not_a_member());
-  const auto entry = std::ranges::find_if(cluster->members(), [&](const MemberEntry& listed) {
-    return has_own_data ? listed.id == disk.member_id : listed.belongs_to(facts.self) && !cluster->answers(listed.id);
+  const Cluster* cluster = is_own ? cluster_with_id(clusters, disk.cluster_id) : first;
+  if (cluster == nullptr) return is_own ? wait(why::our_cluster_is_silent()) : done(why::not_a_member());
+  const MemberEntry* entry = first_that(cluster->members(), [&](const MemberEntry& listed) {
+    return is_own ? listed.id == disk.member_id : listed.belongs_to(facts.self) && !cluster->answers(listed.id);
   });
-  const bool listed = entry != cluster->members().end();
-  if (has_own_data ? cluster->removed_us() : !listed) return done_because(why::not_a_member());
-  if (!listed) return wait_because(why::nobody_lists_us());
+
+  if (is_own ? cluster->removed_us() : entry == nullptr) return done(why::not_a_member());
+  if (entry == nullptr) return wait(why::nobody_lists_us());
   return decide_removal(facts, *cluster, *entry, why::past_wanted_size(facts.self.name, facts.wanted.size()));
 }
 
 Step stay_a_member(const Facts& facts, const Clusters& clusters) {
   const Id us = facts.disk.member_id;
   const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
-  if (cluster == nullptr || !cluster->serves(us)) return done_because(why::stays_a_member());
+  if (cluster == nullptr || !cluster->serves(us)) return done(why::stays_a_member());
   // An upgrade that also shrinks stops us together with the surplus pods, which need our vote to leave.
   for (const MemberEntry& entry : cluster->members()) {
     if (!entry.learner && is_unwanted(facts, entry) && cluster->serves(entry.id))
-      return wait_because(why::another_has_yet_to_leave(entry.label()));
+      return wait(why::another_has_yet_to_leave(entry.label()));
   }
   // One or two voters lose their quorum with any stop, however long it is put off.
   const bool is_voter = cluster->entry(us) != nullptr && !cluster->entry(us)->learner;
   const std::size_t others = cluster->voters_that(&Cluster::serves, us);
-  if (is_voter && cluster->voters() > 2 && others + 1 == quorum_of(cluster->voters())) {
-    return wait_because(why::stopping_costs_quorum(others, cluster->voters() - 1));
-  }
-  return done_because(why::stays_a_member());
+  if (is_voter && cluster->voters() > 2 && others + 1 == quorum_of(cluster->voters()))
+    return wait(why::stopping_costs_quorum(others, cluster->voters() - 1));
+  return done(why::stays_a_member());
 }
 
 }  // namespace
 
 Step decide_removal(const Facts& facts, const Cluster& cluster, const MemberEntry& entry, Reason reason) {
-  if (!entry.learner && cluster.voters() == 1) return refuse_because(why::last_voter(entry.label()));
-  if (!cluster.has_leader) return wait_because(why::cannot_remove_without_quorum(cluster.id));
+  if (!entry.learner && cluster.voters() == 1) return refuse(why::last_voter(entry.label()));
+  if (!cluster.has_leader) return wait(why::cannot_remove_without_quorum(cluster.id));
   // etcd checks this too, but not for a member that its judge cannot reach.
   const std::size_t left = cluster.voters_that(&Cluster::follows, entry.id);
-  if (!entry.learner && left < quorum_of(cluster.voters() - 1)) {
-    return wait_because(why::removal_costs_quorum(entry.label(), left, cluster.voters() - 1));
-  }
+  if (!entry.learner && left < quorum_of(cluster.voters() - 1))
+    return wait(why::removal_costs_quorum(entry.label(), left, cluster.voters() - 1));
   // A leader outlasts its quorum for a moment, and a removal sent then would take effect whenever that is back.
   const bool leader_answers = cluster.leader != 0 && cluster.answers(cluster.leader);
   const std::size_t serving = cluster.voters_that(&Cluster::serves, cluster.leader) + (leader_answers ? 1 : 0);
-  if (serving < quorum_of(cluster.voters()))
-    return wait_because(why::too_few_serve(cluster.id, serving, cluster.voters()));
+  if (serving < quorum_of(cluster.voters())) return wait(why::too_few_serve(cluster.id, serving, cluster.voters()));
   // Only the leader itself takes that call. Without it, the removal stops writes for an election.
   const bool hands_over = cluster.leader == entry.id && cluster.takes_calls(entry.id);
   const MemberEntry* successor = hands_over ? successor_of(facts, cluster, entry) : nullptr;
-  if (successor != nullptr && cluster.best_informed->version() >= first_with_hand_over) {
+  if (successor != nullptr && cluster.best_informed->version() >= first_with_hand_over)
     return cluster.call(MoveLeader{successor->id}, why::leader_is_to_go(entry.label()));
-  }
   return cluster.call(RemoveMember{entry.id}, std::move(reason));
 }
 
@@ -91,10 +84,9 @@ bool is_unwanted(const Facts& facts, const MemberEntry& entry) {
 }
 
 Step decide_leaving(const Facts& facts) {
-  if (facts.sizing == Sizing::unanswered && !facts.lasted({Condition::Kind::size_unanswered}, time_to_learn_the_size)) {
-    return wait_because(why::size_is_unknown(facts.size_problem));
-  }
-  if (facts.sizing == Sizing::known && facts.wanted.empty()) return done_because(why::scaled_to_zero());
+  if (facts.sizing == Sizing::unanswered && !facts.lasted({Condition::Kind::size_unanswered}, time_to_learn_the_size))
+    return wait(why::size_is_unknown(facts.size_problem));
+  if (facts.sizing == Sizing::known && facts.wanted.empty()) return done(why::scaled_to_zero());
   // A pod that comes back keeps its member: removing it would turn each restart into a full copy of the data.
   const auto clusters = find_clusters(facts);
   return facts.past_wanted_size() ? leave_for_good(facts, clusters) : stay_a_member(facts, clusters);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 
 namespace entrypoint {
@@ -17,7 +16,7 @@ std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
 
 bool is_plain_word(std::string_view word) {
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '.' || c == '_'; };
-  return !word.empty() && !word.starts_with('-') && std::ranges::all_of(word, is_plain);
+  return !word.empty() && !word.starts_with('-') && all_of(word, is_plain);
 }
 
 std::string_view host_of(std::string_view url) {
@@ -39,22 +38,18 @@ std::string location_of(std::string_view store, std::string_view name) {
 }
 
 std::string Version::text() const { return fmt::format("{}.{}.{}", major, minor, patch); }
-
-bool MemberEntry::has_peer_url(std::string_view url) const {
-  return std::ranges::find(peer_urls, url) != peer_urls.end();
-}
+bool MemberEntry::has_peer_url(std::string_view url) const { return first_with(peer_urls, url) != nullptr; }
 
 bool MemberEntry::belongs_to(const Member& member) const {
   return (!name.empty() && name == member.name) || has_peer_url(member.peer_url);
 }
 
 const MemberEntry* entry_with_id(const MemberEntries& members, Id id) {
-  const auto found = std::ranges::find(members, id, &MemberEntry::id);
-  return found == members.end() ? nullptr : &*found;
+  return first_with(members, id, &MemberEntry::id);
 }
 
 bool is_listed(const MemberEntries& members, const Member& member) {
-  return std::ranges::any_of(members, [&](const MemberEntry& entry) { return entry.belongs_to(member); });
+  return any_of(members, [&](const MemberEntry& entry) { return entry.belongs_to(member); });
 }
 
 }  // namespace entrypoint

@@ -1,11 +1,15 @@
 // The nouns of an etcd cluster. Nothing under core/ does I/O, reads a clock or holds a sentence.
 #pragma once
 
-#include <compare>
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/limits.h"
@@ -15,6 +19,21 @@
 
 namespace entrypoint {
 
+using std::ranges::all_of, std::ranges::any_of, std::ranges::none_of, std::ranges::count_if;
+
+// The first element that fits, or whose `field` has this value. Null if there is none.
+template <typename Range, typename Fits>
+auto* first_that(Range& range, const Fits& fits) {
+  const auto found = std::ranges::find_if(range, fits);
+  return found == range.end() ? nullptr : &*found;
+}
+template <typename Range, typename Value, typename Field = std::identity>
+auto* first_with(Range& range, const Value& value, Field field = {}) {
+  return first_that(range, [&](const auto& element) { return std::invoke(field, element) == value; });
+}
+
+using Text = std::string;
+using Texts = std::vector<Text>;
 using Id = std::uint64_t;  // a member's or a cluster's; zero means none or unknown
 
 // As etcd's logs and etcdctl show it.

@@ -28,7 +28,7 @@ bool is_listed_elsewhere(const Facts& facts) {
 
 // Whether a member of these settings would listen there.
 bool is_current(const Facts& facts, std::string url) {
-  if (std::ranges::find(facts.wanted, url, &Member::peer_url) != facts.wanted.end()) return true;
+  if (first_with(facts.wanted, url, &Member::peer_url) != nullptr) return true;
   const std::string host(host_of(url));
   return pod_ordinal(facts, host) && url.replace(url.find(host), host.size(), facts.self.name) == facts.self.peer_url;
 }
@@ -51,16 +51,16 @@ bool is_spare_copy(const Facts& facts, const Peer& original) {
 std::optional<Step> wait_for_other_copies(const Facts& facts, const Reason& whose) {
   const Disk& disk = facts.disk;
   const bool would_lead = stored_voters(disk) == 1;
-  if (would_lead && facts.sizing == Sizing::unanswered) return wait_because(why::size_is_unknown(facts.size_problem));
+  if (would_lead && facts.sizing == Sizing::unanswered) return wait(why::size_is_unknown(facts.size_problem));
   for (const Member& member : facts.wanted) {
     const Peer* peer = peer_named(facts, member);
     if (peer == nullptr || member.name == facts.self.name) continue;
     const auto& held = peer->beacon().data;
-    if (held && held->member_id == disk.member_id && member.ordinal < facts.self.ordinal) {
-      return wait_because(why::another_keeps_the_copy(whose, member.name));
-    }
-    const bool heard = peer->waits() || (peer->presence == Presence::etcd && peer->member_id != 0);
-    if (would_lead && !heard) return wait_because(why::another_may_have_a_copy(whose, explain(*peer)));
+    if (held && held->member_id == disk.member_id && member.ordinal < facts.self.ordinal)
+      return wait(why::another_keeps_the_copy(whose, member.name));
+    // A stale name may lead to another pod, whose beacon says nothing of this member.
+    const bool heard = peer->beacon().name == member.name || (peer->presence == Presence::etcd && peer->member_id != 0);
+    if (would_lead && !heard) return wait(why::another_may_have_a_copy(whose, explain(*peer)));
   }
   return std::nullopt;
 }
@@ -76,7 +76,7 @@ Owner owner_of(const Facts& facts) {
     return ordinal_in(facts, name).value_or(facts.self.ordinal) != facts.self.ordinal;
   };
   for (const std::string& url : user->peer_urls) {
-    const bool wanted = std::ranges::find(facts.wanted, url, &Member::peer_url) != facts.wanted.end();
+    const bool wanted = first_with(facts.wanted, url, &Member::peer_url) != nullptr;
     if (wanted || is_another_pod(host_of(url))) return Owner::another;
   }
   if (user->name == facts.self.name || ordinal_in(facts, user->name) == facts.self.ordinal) return Owner::us_elsewhere;
@@ -110,7 +110,7 @@ std::optional<Step> check_ownership(const Facts& facts) {
   const Peer* duplicate = duplicate_of_us(facts);
   if (owner == Owner::us || owner == Owner::us_elsewhere) {
     if (duplicate == nullptr) return std::nullopt;
-    return wait_because(why::our_member_runs_elsewhere(disk.member_id, duplicate->url));
+    return wait(why::our_member_runs_elsewhere(disk.member_id, duplicate->url));
   }
 
   const MemberEntry user = *last_user_of(disk);
@@ -119,21 +119,20 @@ std::optional<Step> check_ownership(const Facts& facts) {
   if (duplicate != nullptr && is_spare_copy(facts, *duplicate)) return Step{SetAside{}, why::copy_is_spare(whose)};
   // A stranger's data is how a cluster moves in from elsewhere.
   if (owner == Owner::stranger && duplicate == nullptr) return wait_for_other_copies(facts, whose);
-  return wait_because(why::volume_is_misplaced(whose));
+  return wait(why::volume_is_misplaced(whose));
 }
 
 bool has_lost_all_addresses(const Facts& facts) {
   const Disk& disk = facts.disk;
   if (!is_listed_elsewhere(facts) || stored_voters(disk) < 2) return false;
   const auto can_be_found = [&](const MemberEntry& entry) {
-    return std::ranges::any_of(entry.peer_urls, [&](const std::string& url) { return is_current(facts, url); });
+    return any_of(entry.peer_urls, [&](const std::string& url) { return is_current(facts, url); });
   };
   const auto answers_where_listed = [&](const Peer& peer) {
     return peer.presence == Presence::etcd && peer.cluster_id == disk.cluster_id &&
-           std::ranges::any_of(peer.members(), [&](const MemberEntry& entry) { return entry.has_peer_url(peer.url); });
+           any_of(peer.members(), [&](const MemberEntry& entry) { return entry.has_peer_url(peer.url); });
   };
-  return std::ranges::none_of(disk.database->members, can_be_found) &&
-         std::ranges::none_of(facts.peers, answers_where_listed);
+  return none_of(disk.database->members, can_be_found) && none_of(facts.peers, answers_where_listed);
 }
 
 }  // namespace entrypoint

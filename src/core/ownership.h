@@ -14,6 +14,7 @@ enum class Owner {
   stranger,      // nobody whom the settings know
 };
 Owner owner_of(const Facts& facts);
+inline bool has_own_data(const Facts& facts) { return facts.disk.has_data() && owner_of(facts) <= Owner::us_elsewhere; }
 
 // Whether there is a doubt that only a full survey can settle: the data is not plainly ours at this peer URL.
 bool is_out_of_place(const Facts& facts);

@@ -3,9 +3,9 @@
 namespace entrypoint {
 namespace {
 
-Presence presence_of(const Heard& heard) {
+Presence presence_of(const Heard& heard, Id cluster) {
   if (!heard.beacon.name.empty()) return heard.beacon.data ? Presence::holder : Presence::beacon;
-  if (heard.list.cluster_id != 0) return Presence::etcd;
+  if (heard.list.cluster_id != 0) return heard.list.cluster_id == cluster ? Presence::etcd : Presence::silent;
   if (heard.problem.cause == Cause::refused) return Presence::refused;
   return heard.problem.cause == Cause::unresolved ? Presence::unresolved : Presence::silent;
 }
@@ -21,16 +21,15 @@ bool status_is_its_own(const Peer& peer) {
 }  // namespace
 
 const MemberEntry* Peer::own_entry() const {
-  auto entry = std::ranges::find_if(members(), [&](const MemberEntry& listed) { return listed.has_peer_url(url); });
-  if (entry == members().end() && !name.empty()) entry = std::ranges::find(members(), name, &MemberEntry::name);
-  return entry == members().end() ? nullptr : &*entry;
+  const MemberEntry* entry = first_that(members(), [&](const MemberEntry& listed) { return listed.has_peer_url(url); });
+  return entry == nullptr && !name.empty() ? first_with(members(), name, &MemberEntry::name) : entry;
 }
 
 void conclude(Peer& peer) {
   const Heard& heard = peer.heard;
   const MemberEntry* entry = peer.own_entry();
-  peer.presence = presence_of(heard);
-  peer.cluster_id = heard.list.cluster_id != 0 ? heard.list.cluster_id : peer.expected_cluster;
+  peer.cluster_id = peer.expected_cluster != 0 ? peer.expected_cluster : heard.list.cluster_id;
+  peer.presence = presence_of(heard, peer.cluster_id);
   peer.member_id = entry != nullptr ? entry->id : heard.list.answering;
   // A refusal for want of a login is no news where we sent none.
   Problem problem =

@@ -49,8 +49,8 @@ struct Beacon {
 };
 
 struct Lookup {
-  std::vector<std::string> addresses;  // sorted
-  bool no_such_name = false;           // DNS said so; without addresses and without this, it did not answer
+  Texts addresses;            // sorted
+  bool no_such_name = false;  // DNS said so; without addresses and without this, it did not answer
 };
 
 // A member's own view, which may be stale. It is empty on a joiner that has not synced.
@@ -82,8 +82,8 @@ struct Heard {
   bool tombstone = false;  // for the member ID on our disk: that ID was removed
   Versions versions;
 
-  std::string client_url;  // where the rest was asked
-  bool anonymously = false;
+  std::string client_url;    // where the rest was asked
+  bool anonymously = false;  // without any secret of ours
   Status status;
   Problem status_problem;
   std::optional<Problem> health;  // asked where there is no status; Cause::none means healthy
@@ -113,7 +113,7 @@ struct Peer {
   Source source = Source::name;
   std::string url;          // a peer URL, or a client URL of an endpoint or from an endpoint's list
   std::string name;         // with Source::name
-  Id expected_cluster = 0;  // for a client URL from a list
+  Id expected_cluster = 0;  // for a client URL from a list, which may lead to somebody else
   Heard heard;
 
   // What conclude() makes of that.

@@ -1,179 +1,106 @@
-// Every kind of reason, with the types of its details. words/sentences.cpp has a sentence for each, or nothing links.
+// Every kind of reason, by the types of its details. words/sentences.cpp lists them by topic, each with its sentence;
+// one that has none does not link.
 #pragma once
 
 #include "core/step.h"
 
 namespace entrypoint::why {
 
-// Ways to put reasons together.
-extern const Why<Text> quoted;
-extern const Why<Reason> but, gave_up, waiting;
-extern const Why<Reason, Reason> both, also;
+extern const Why<> a_blank_disk, a_disk_with_leftovers, an_unreadable_wal, staged_data, no_cluster, no_answer,
+    client_url_leads_elsewhere, no_client_port_answers, our_cluster_is_silent, unhealthy_is_normal,
+    staged_data_is_complete, rejoin_was_requested, names_need_service, recover_the_database, look_after_the_data,
+    all_are_blank, ordinal_0_founds, founding_was_requested, all_have_come, snapshot_is_damaged,
+    all_snapshots_are_damaged, old_member_has_no_data, second_of_two, dns_leads_to_namesake, we_ran_early_3_5,
+    restore_older, no_log_yet, has_not_joined, has_not_caught_up, does_not_follow_yet, lists_disagree,
+    is_still_a_learner, has_old_peer_url, no_snapshot_of_corruption, stays_a_member, scaled_to_zero, not_a_member,
+    nobody_lists_us, removal_was_requested, turn_is_taken, nothing_to_set_aside, recovery_is_under_way,
+    volume_is_anothers, is_the_only_copy, bring_others_back, nothing_to_reconcile, only_the_leader_reconciles,
+    leader_is_back, sole_survivor, recovery_is_not_repeated, recovery_is_moot, failed_recovery_is_moot, auth_is_wanted,
+    auth_is_off, nothing_to_recover_from, learner_cannot_recover, disk_is_anothers, no_list_names_us,
+    database_has_no_wal, has_never_served, no_voter_has_more, disk_is_not_blank, endpoints_rule_founding_out,
+    all_found_together, no_etcd_answers, wal_is_lost, recovery_keeps_failing, its_client_port_is_silent,
+    its_disk_is_blank, another_etcd_is_there, it_has_no_leader, make_space_first, finding_outlived, finding_no_leader,
+    finding_request, type_rejoin, type_prune, type_defrag, type_disarm, free_the_volume, prune_the_volume,
+    may_lack_room, request_is_stored, request_needs_restart, request_stops_etcd, others_follow, others_need_rejoin,
+    cannot_bump_revision;
+extern const Why<ClusterId> electing, no_leader, cluster_answers_after_all, not_listed, cluster_has_no_version,
+    cannot_remove_without_quorum, has_quorum_without_us, room_is_needed, nothing_to_recover, quorum_is_lost,
+    finding_second_cluster, finding_foreign_data, new_cluster_is;
+extern const Why<Count> all_hold_the_ticket, old_entry_in_log;
+extern const Why<Duration> nobody_has_answered, founding_alone_soon, never_started, recovering_soon;
+extern const Why<MemberId> disk_has_data, namesake_is_member, namesake_may_be_starting, is_a_voter, serves,
+    member_is_removed, removed_cannot_recover;
+extern const Why<Minor> enable_downgrade;
+extern const Why<OnMember> type_dry_run, type_reconcile, type_promote;
+extern const Why<Reason> but, gave_up, waiting, that_we_can_see, choose_one_cluster, cannot_rejoin,
+    damaged_but_cannot_rejoin, stop_one_cluster, copy_is_spare, volume_is_misplaced, no_endpoint_answers,
+    etcd_does_not_run, does_not_serve, may_be_the_only_copy, cannot_prune, leader_is_unknown, recover_there,
+    may_be_recovered, recover_has_lapsed, it_waits_with, finding_alarms_unknown, note;
+extern const Why<Reasons> nobody_answers, data_has_come, no_member_has_a_leader, recovery_is_in_doubt, on_your_word,
+    founding_gives_data_up;
+extern const Why<Text> quoted, a_database_without_wal, data_set_aside, peer_is_unresolved, peer_refuses, peer_is_silent,
+    peer_answers_503, such_as, size_is_unknown, wal_is_unreadable, size_is_needed, peer_has_not_synced,
+    another_starts_anew, ticket_is_offered, ticket_not_taken, first_has_yet_to_offer, first_has_yet_to_found,
+    other_claim_goes_first, other_claim_must_yield, store_is_empty, peer_has_stale_list, endpoint_has_stale_list,
+    another_is_about_to_start, another_joins_first, namesake_runs_at, learner_is_abandoned, learner_runs,
+    another_has_yet_to_leave, last_voter, leader_is_to_go, cannot_enable_auth, recover_already_runs, voter_is_silent,
+    voter_waits, logs_are_incomparable, survivor_has_gone_silent, finding_unstarted, finding_blank, finding_learner,
+    finding_outsider, finding_fragmented, finding_disk_unknown, finding_unreadable_wal, finding_namesake,
+    finding_missing, leftovers_are_set_aside, start_is_not_noted, skipping_snapshot, restored, restored_older,
+    auth_is_enabled, nothing_to_prune;
+extern const Why<ToRemove> remove_instead, type_remove;
+extern const Why<Version> we_ran, another_ran, old_entries_unapplied, promotion_is_misrecorded;
+extern const Why<Bytes, Text> finding_set_aside;
+extern const Why<ClusterId, ClusterId> two_leaders, cluster_has_a_successor, rival_cluster, beside_a_rival,
+    two_clusters;
+extern const Why<ClusterId, MemberId> cluster_removed_us;
+extern const Why<ClusterId, Reason> no_voter_takes_calls, no_peer_port_answers;
+extern const Why<ClusterId, Texts> all_addresses_are_lost;
+extern const Why<Count, Count> not_wanted, log_is_too_short, stopping_costs_quorum;
 extern const Why<Doing, Reason> step;
 extern const Why<Doing, Text> call_failed;
-
-// What a disk holds, and what a peer has answered.
-extern const Why<> a_blank_disk, a_disk_with_leftovers, an_unreadable_wal, staged_data, no_cluster, no_answer,
-    client_url_leads_elsewhere;
-extern const Why<Text> a_database_without_wal, data_set_aside, peer_is_unresolved, peer_refuses, peer_is_silent,
-    peer_answers_503;
-extern const Why<Reasons> nobody_answers;
-extern const Why<MemberId, ClusterId> the_data_of;
-extern const Why<Text, Reason> member_has, peer_fails, peer_holds;
-extern const Why<Text, Text> peer_is_blank;
-extern const Why<Text, ClusterId> peer_runs;
-extern const Why<Text, Reason, Reasons> situation;
-extern const Why<Count, Count, ClusterId> members_with_a_leader, members_without_a_leader;
-
-// The state of a cluster.
-extern const Why<> no_client_port_answers, our_cluster_is_silent, unhealthy_is_normal;
-extern const Why<ClusterId> electing, no_leader;
-extern const Why<Reason> that_we_can_see, choose_one_cluster;
-extern const Why<Text> such_as, size_is_unknown;
-extern const Why<OnMember, Reason> bring_voters_back;
-extern const Why<ClusterId, ClusterId> two_leaders;
-extern const Why<ClusterId, Reason> no_voter_takes_calls;
-extern const Why<Text, Texts> leader_is_unreachable;
-extern const Why<Text, ToRemove> voter_is_down;
-extern const Why<Text, Count> past_wanted_size;
-extern const Why<ClusterId, Reason, Reason> no_quorum;
-
-// starting.h, ownership.h
-extern const Why<> staged_data_is_complete, rejoin_was_requested;
-extern const Why<MemberId> disk_has_data;
-extern const Why<Text> wal_is_unreadable, size_is_needed;
-extern const Why<Reason> cannot_rejoin, damaged_but_cannot_rejoin, stop_one_cluster, copy_is_spare, volume_is_misplaced;
-extern const Why<ClusterId> cluster_answers_after_all;
-extern const Why<ClusterId, MemberId> cluster_removed_us;
-extern const Why<ClusterId, ClusterId> cluster_has_a_successor, rival_cluster;
-extern const Why<ClusterId, Texts> all_addresses_are_lost;
-extern const Why<Count, Count> not_wanted;
-extern const Why<MemberId, Text> our_member_runs_elsewhere;
-extern const Why<Reason, Text> another_keeps_the_copy;
-extern const Why<Reason, Reason> another_may_have_a_copy;
-extern const Why<Text, MemberId, Text, Texts> data_of_another;
-
-// founding.h, claims.h
-extern const Why<> names_need_service, recover_the_database, look_after_the_data, all_are_blank, ordinal_0_founds,
-    founding_was_requested, all_have_come, snapshot_is_damaged, all_snapshots_are_damaged;
-extern const Why<Reason> no_endpoint_answers;
-extern const Why<Text> peer_has_not_synced, another_starts_anew, ticket_is_offered, ticket_not_taken,
-    first_has_yet_to_offer, first_has_yet_to_found, other_claim_goes_first, other_claim_must_yield, store_is_empty;
-extern const Why<Count> all_hold_the_ticket;
-extern const Why<Duration> nobody_has_answered, founding_alone_soon;
-extern const Why<Reasons> data_has_come;
-extern const Why<Reasons, Reason> no_founding_beside_data;
 extern const Why<Duration, Reason> founding_takes_absence;
-extern const Why<Text, Reason> cannot_restore;
-extern const Why<Count, Reasons, Reason> no_proof;
-extern const Why<Text, Texts, Texts> founders_differ;
-
-// joining.h
-extern const Why<> old_member_has_no_data, second_of_two, dns_leads_to_namesake;
-extern const Why<ClusterId> not_listed, cluster_has_no_version;
-extern const Why<Text> peer_has_stale_list, endpoint_has_stale_list, another_is_about_to_start, another_joins_first,
-    namesake_runs_at, learner_is_abandoned;
-extern const Why<MemberId> namesake_is_member, namesake_may_be_starting;
-extern const Why<MemberId, ClusterId> disk_has_the_ticket;
-extern const Why<ClusterId, Reason> no_peer_port_answers;
-extern const Why<Text, Reason> name_is_unresolved;
-extern const Why<Text, Duration> name_is_unpublished;
-extern const Why<Text, Duration, ToRemove> learner_slot_is_taken;
-
-// upgrading.h
-extern const Why<> we_ran_early_3_5, restore_older;
-extern const Why<Version> we_ran, another_ran, old_entries_unapplied, promotion_is_misrecorded;
-extern const Why<Minor> enable_downgrade;
-extern const Why<Count> old_entry_in_log;
-extern const Why<Count, Count> log_is_too_short;
+extern const Why<MemberId, ClusterId> the_data_of, disk_has_the_ticket;
+extern const Why<MemberId, Text> our_member_runs_elsewhere, runs_twice, also_runs_at;
 extern const Why<Minor, Version> snapshot_is_too_new;
-extern const Why<Version, Minor, Minor> skips_a_version;
-extern const Why<Version, Minor, Reason> unprepared_downgrade;
-extern const Why<Version, ClusterId, Version> too_old_to_join;
-extern const Why<Version, Reason, Version, Minor> unsafe_upgrade;
-extern const Why<Version, Version, Texts, Minor, Minor> mixed_versions;
-
-// running.h
-extern const Why<> no_log_yet, has_not_joined, has_not_caught_up, does_not_follow_yet, lists_disagree,
-    is_still_a_learner, has_old_peer_url, no_snapshot_of_corruption;
-extern const Why<Reason> etcd_does_not_run, does_not_serve;
-extern const Why<Text> learner_runs;
-extern const Why<MemberId> is_a_voter, serves;
-extern const Why<Reasons> no_member_has_a_leader;
-extern const Why<Texts, Text> listed_elsewhere;
-extern const Why<MemberId, Text> runs_twice;
-extern const Why<ClusterId, ClusterId> beside_a_rival;
-
-// leaving.h, removing.h
-extern const Why<> stays_a_member, scaled_to_zero, not_a_member, nobody_lists_us, removal_was_requested, turn_is_taken,
-    nothing_to_set_aside, recovery_is_under_way, volume_is_anothers, is_the_only_copy, bring_others_back;
-extern const Why<Text> another_has_yet_to_leave, last_voter, leader_is_to_go;
-extern const Why<ClusterId> cannot_remove_without_quorum, has_quorum_without_us, room_is_needed;
-extern const Why<MemberId> member_is_removed;
-extern const Why<Reason> may_be_the_only_copy, cannot_prune;
-extern const Why<ToRemove> remove_instead;
-extern const Why<Count, Count> stopping_costs_quorum;
-extern const Why<Text, Count, Count> removal_costs_quorum;
-extern const Why<ClusterId, Count, Count> too_few_serve;
-extern const Why<Text, ClusterId, Texts> no_such_member;
-extern const Why<Text, MemberId, MemberId> name_is_ambiguous;
-extern const Why<ClusterId, Count, Count, Reason> no_quorum_without_us;
-
-// reconciling.h
-extern const Why<> nothing_to_reconcile, only_the_leader_reconciles, leader_is_back, sole_survivor,
-    recovery_is_not_repeated, recovery_is_moot, failed_recovery_is_moot, auth_is_wanted, auth_is_off;
-extern const Why<Reason> leader_is_unknown;
-extern const Why<Duration> never_started;
-extern const Why<Text> cannot_enable_auth;
-extern const Why<ClusterId, ClusterId> two_clusters;
-extern const Why<Text, Duration> has_not_started;
-extern const Why<Reason, Duration, ToRemove> settings_may_lag;
-
-// recovery.h
-extern const Why<> nothing_to_recover_from, learner_cannot_recover, disk_is_anothers, no_list_names_us,
-    database_has_no_wal, has_never_served, no_voter_has_more, disk_is_not_blank, endpoints_rule_founding_out,
-    all_found_together, no_etcd_answers, wal_is_lost, recovery_keeps_failing;
-extern const Why<ClusterId> nothing_to_recover, quorum_is_lost;
-extern const Why<MemberId> removed_cannot_recover;
-extern const Why<Text> recover_already_runs, voter_is_silent, voter_waits, logs_are_incomparable,
-    survivor_has_gone_silent;
-extern const Why<Reasons> recovery_is_in_doubt, on_your_word, founding_gives_data_up;
-extern const Why<Reason> recover_there, may_be_recovered, recover_has_lapsed;
-extern const Why<Duration> recovering_soon;
-extern const Why<MemberId, Text> also_runs_at;
-extern const Why<Text, Count, Count> has_longer_log, has_newer_log;
-
-// health.h: a member's errors, the findings, and the commands that repair them.
-extern const Why<> its_client_port_is_silent, its_disk_is_blank, another_etcd_is_there, it_has_no_leader,
-    make_space_first, finding_outlived, finding_no_leader, finding_request, type_rejoin, type_prune, type_defrag,
-    type_disarm;
-extern const Why<Reason> it_waits_with, finding_alarms_unknown;
-extern const Why<Text> finding_unstarted, finding_blank, finding_learner, finding_outsider, finding_fragmented,
-    finding_disk_unknown, finding_unreadable_wal, finding_namesake, finding_missing;
-extern const Why<ClusterId> finding_second_cluster, finding_foreign_data;
-extern const Why<ToRemove> type_remove;
-extern const Why<OnMember> type_dry_run, type_reconcile, type_promote;
-extern const Why<Text, Text> finding_wrong_volume, finding_waits_on_wrong_volume, finding_alarm;
+extern const Why<OnMember, Reason> bring_voters_back, finding_no_quorum, type_recover;
+extern const Why<Reason, Reason> both, also, another_may_have_a_copy, type_both;
+extern const Why<Reason, Text> another_keeps_the_copy;
+extern const Why<Reasons, Reason> no_founding_beside_data;
+extern const Why<Text, ClusterId> peer_runs;
+extern const Why<Text, Count> past_wanted_size;
+extern const Why<Text, Duration> name_is_unpublished, has_not_started;
+extern const Why<Text, Reason> member_has, peer_fails, peer_holds, cannot_restore, name_is_unresolved,
+    data_is_set_aside;
 extern const Why<Text, Reasons> finding_waits, finding_unreachable_leader, finding_unreachable, finding_errors;
-extern const Why<Text, Texts> finding_shared_name;
-extern const Why<OnMember, Reason> finding_no_quorum, type_recover;
-extern const Why<Bytes, Text> finding_set_aside;
-extern const Why<Reason, Reason> type_both;
+extern const Why<Text, Text> peer_is_blank, finding_wrong_volume, finding_waits_on_wrong_volume, finding_alarm,
+    wrong_host;
+extern const Why<Text, Texts> leader_is_unreachable, finding_shared_name;
+extern const Why<Text, ToRemove> voter_is_down;
+extern const Why<Texts, Text> listed_elsewhere;
+extern const Why<Bytes, Text, Reason> wal_needs_room, data_needs_room;
+extern const Why<ClusterId, Count, Count> too_few_serve;
+extern const Why<ClusterId, Reason, Reason> no_quorum;
+extern const Why<Count, Count, ClusterId> members_with_a_leader, members_without_a_leader;
+extern const Why<Count, Count, Text> recovery_has_failed;
+extern const Why<Count, Reasons, Reason> no_proof;
+extern const Why<Reason, Duration, ToRemove> settings_may_lag;
+extern const Why<Text, ClusterId, Texts> no_such_member;
+extern const Why<Text, Count, Count> removal_costs_quorum, has_longer_log, has_newer_log;
+extern const Why<Text, Duration, ToRemove> learner_slot_is_taken;
+extern const Why<Text, MemberId, MemberId> name_is_ambiguous;
+extern const Why<Text, Reason, Reason> founding_alone;
+extern const Why<Text, Reason, Reasons> situation;
 extern const Why<Text, Text, Text> finding_duplicate;
 extern const Why<Text, Texts, Text> finding_old_url;
-
-// What the jobs report as they act.
-extern const Why<> free_the_volume, prune_the_volume, may_lack_room, request_is_stored, request_needs_restart,
-    request_stops_etcd, others_follow, others_need_rejoin, cannot_bump_revision;
-extern const Why<Text> leftovers_are_set_aside, start_is_not_noted, skipping_snapshot, restored, restored_older,
-    auth_is_enabled, nothing_to_prune;
-extern const Why<ClusterId> new_cluster_is;
-extern const Why<Reason> note;
-extern const Why<Text, Text> wrong_host;
-extern const Why<Text, Reason> data_is_set_aside;
-extern const Why<Count, Count, Text> recovery_has_failed;
-extern const Why<Bytes, Text, Reason> wal_needs_room, data_needs_room;
-extern const Why<Text, Reason, Reason> founding_alone;
+extern const Why<Text, Texts, Texts> founders_differ;
+extern const Why<Version, ClusterId, Version> too_old_to_join;
+extern const Why<Version, Minor, Minor> skips_a_version;
+extern const Why<Version, Minor, Reason> unprepared_downgrade;
+extern const Why<ClusterId, Count, Count, Reason> no_quorum_without_us;
+extern const Why<Text, MemberId, Text, Texts> data_of_another;
+extern const Why<Version, Reason, Version, Minor> unsafe_upgrade;
 extern const Why<Text, Reason, Reason, Reason, Reason> recovering;
+extern const Why<Version, Version, Texts, Minor, Minor> mixed_versions;
 
 }  // namespace entrypoint::why

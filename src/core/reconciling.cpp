@@ -2,6 +2,7 @@
 
 #include "core/explain.h"
 #include "core/leaving.h"
+#include "core/ownership.h"
 #include "core/recovery.h"
 #include "core/running.h"
 
@@ -22,28 +23,25 @@ std::optional<Step> repair(const Facts& facts, const Cluster& cluster, const Mem
   if (!is_of_this_service(facts, entry)) return std::nullopt;  // somebody else looks after it
   // One that has started has data to come back with, and one that answers may be fetching a large snapshot.
   const bool absent = !entry.started() && !cluster.answers(entry.id);
-  if (absent && facts.lasted({member_silent, entry.id}, abandoned_after)) {
+  if (absent && facts.lasted({member_silent, entry.id}, abandoned_after))
     return decide_removal(facts, cluster, entry, why::never_started(abandoned_after));
-  }
   if (is_unwanted(facts, entry)) {
     const Reason reason = why::past_wanted_size(entry.label(), facts.wanted.size());
-    if (facts.size_from == SizeFrom::settings && may_be_a_scale_up(facts, cluster, entry)) {
-      return wait_because(why::settings_may_lag(reason, settings_lag, handle_of(cluster, entry)));
-    }
+    if (facts.size_from == SizeFrom::settings && may_be_a_scale_up(facts, cluster, entry))
+      return wait(why::settings_may_lag(reason, settings_lag, handle_of(cluster, entry)));
     return decide_removal(facts, cluster, entry, reason);
   }
-  if (absent) return wait_because(why::has_not_started(entry.label(), abandoned_after));
+  if (absent) return wait(why::has_not_started(entry.label(), abandoned_after));
   // etcd would promote a learner that died a moment ago, and the quorum would then count on a dead voter.
   if (!entry.learner || !entry.started() || !cluster.follows(entry.id)) return std::nullopt;
   return cluster.call(PromoteLearner{entry.id}, why::learner_runs(entry.label()));
 }
 
 Step repair_member_list(const Facts& facts, const Cluster& cluster) {
-  if (const Peer* own = own_etcd(facts); own != nullptr && own->status.leader == 0 && own->error) {
-    return wait_because(why::leader_is_unknown(own->error));
-  }
+  if (const Peer* own = own_etcd(facts); own != nullptr && own->status.leader == 0 && own->error)
+    return wait(why::leader_is_unknown(own->error));
   // Only the leader's list is sure to be current, and one actor cannot cross another's changes.
-  if (!we_lead(facts) || cluster.leader != facts.disk.member_id) return done_because(why::only_the_leader_reconciles());
+  if (!we_lead(facts) || cluster.leader != facts.disk.member_id) return done(why::only_the_leader_reconciles());
   // Those that cannot vote go first, since that only adds to the margin, and this member last.
   MemberEntries members = cluster.members();
   std::ranges::stable_sort(members, {}, [&](const MemberEntry& entry) {
@@ -56,8 +54,8 @@ Step repair_member_list(const Facts& facts, const Cluster& cluster) {
     if (!obstacle) obstacle = std::move(step);
   }
   if (obstacle) return *obstacle;
-  if (facts.sizing == Sizing::unanswered) return wait_because(why::size_is_unknown(facts.size_problem));
-  return done_because(why::nothing_to_reconcile());
+  if (facts.sizing == Sizing::unanswered) return wait(why::size_is_unknown(facts.size_problem));
+  return done(why::nothing_to_reconcile());
 }
 
 // Trouble with auth must not hold the member list up, nor the reverse.
@@ -65,8 +63,8 @@ Step see_to_auth(const Facts& facts, const Cluster& cluster, Step otherwise) {
   const auto contact = cluster.find_contact();
   if (contact && facts.auth_problem.empty() && we_lead(facts)) return {EnableAuth{*contact}, why::auth_is_wanted()};
   if (!otherwise.is<Done>()) return otherwise;
-  if (!contact) return wait_because(cluster.why_no_contact());
-  return wait_because(facts.auth_problem.empty() ? why::auth_is_off() : why::cannot_enable_auth(facts.auth_problem));
+  if (!contact) return wait(cluster.why_no_contact());
+  return wait(facts.auth_problem.empty() ? why::auth_is_off() : why::cannot_enable_auth(facts.auth_problem));
 }
 
 }  // namespace
@@ -76,17 +74,18 @@ bool is_calm(const Facts& facts) {
     return false;
   const auto clusters = find_clusters(facts);
   const Cluster& cluster = *cluster_with_id(clusters, facts.disk.cluster_id);
-  return std::ranges::all_of(cluster.members(), [&](const MemberEntry& entry) {
+  return all_of(cluster.members(), [&](const MemberEntry& entry) {
     return !is_of_this_service(facts, entry) ||
            (entry.started() && !entry.learner && cluster.answers(entry.id) && !is_unwanted(facts, entry));
   });
 }
 
+// A pod that waits on a copy of the leader's volume has the leader's ID too.
 bool we_lead(const Facts& facts) {
-  return std::ranges::any_of(facts.peers, [&](const Peer& peer) {
-    return peer.cluster_id == facts.disk.cluster_id && peer.member_id == facts.disk.member_id &&
-           peer.status.leader == peer.member_id;
-  });
+  return has_own_data(facts) && any_of(facts.peers, [&](const Peer& peer) {
+           return peer.cluster_id == facts.disk.cluster_id && peer.member_id == facts.disk.member_id &&
+                  peer.status.leader == peer.member_id;
+         });
 }
 
 bool auth_is_due(const Facts& facts) {
@@ -101,24 +100,21 @@ std::optional<Contact> contact_for_auth(const Facts& facts) {
 
 Step decide_reconcile(const Facts& facts) {
   const Disk& disk = facts.disk;
-  if (!disk.has_data()) return wait_because(why::has_not_joined());
-  if (facts.depth == Depth::own_health) return done_because(why::nothing_to_reconcile());  // it has passed is_calm()
+  if (!disk.has_data()) return wait(why::has_not_joined());
+  if (facts.depth == Depth::own_health) return done(why::nothing_to_reconcile());  // it has passed is_calm()
   const auto clusters = find_clusters(facts);
   // A size that is older than the list could make a new member seem unwanted.
-  if (facts.size_came_first && !clusters.empty() && clusters[0].has_leader) return wait_because(why::leader_is_back());
+  if (facts.size_came_first && !clusters.empty() && clusters[0].has_leader) return wait(why::leader_is_back());
   if (may_recover_unasked(facts)) return {SubmitRequest{Request::recover, survivors_in(facts)}, why::sole_survivor()};
   if (const Cluster* rival = rival_cluster(facts, clusters))
-    return refuse_because(why::two_clusters(disk.cluster_id, rival->id));
+    return refuse(why::two_clusters(disk.cluster_id, rival->id));
   const Cluster* cluster = cluster_with_id(clusters, disk.cluster_id);
-  if (cluster == nullptr) return wait_because(why::our_cluster_is_silent());
-  if (!cluster->has_leader) {
-    return wait_because(
-        both(no_quorum(facts, *cluster), disk.recovery_failed ? why::recovery_is_not_repeated() : Reason{}));
-  }
+  if (cluster == nullptr) return wait(why::our_cluster_is_silent());
+  if (!cluster->has_leader)
+    return wait(both(no_quorum(facts, *cluster), disk.recovery_failed ? why::recovery_is_not_repeated() : Reason{}));
   // Where `recover` could not stop etcd, its request would lie in wait for the next time that all pods start at once.
-  if ((disk.request == Request::recover || disk.recovery_failed) && cluster->serves(disk.member_id)) {
+  if ((disk.request == Request::recover || disk.recovery_failed) && cluster->serves(disk.member_id))
     return {DropRequest{}, disk.recovery_failed ? why::failed_recovery_is_moot() : why::recovery_is_moot()};
-  }
   Step step = repair_member_list(facts, *cluster);
   return auth_is_due(facts) ? see_to_auth(facts, *cluster, std::move(step)) : step;
 }

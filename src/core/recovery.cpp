@@ -11,7 +11,7 @@ namespace {
 
 // Only its own beacon proves it: behind a refused connection or a stranger's beacon, the voter may have a longer log.
 bool proves_blank(const Facts& facts, const MemberEntry& entry) {
-  return std::ranges::any_of(facts.peers, [&](const Peer& peer) {
+  return any_of(facts.peers, [&](const Peer& peer) {
     return peer.presence == Presence::beacon &&
            (entry.has_peer_url(peer.url) || (!peer.name.empty() && entry.name == peer.name)) &&
            (peer.beacon().name == entry.name || peer.beacon().name == peer.name);
@@ -129,13 +129,12 @@ std::optional<Step> wait_for_survivors(const Facts& facts) {
   for (const Peer& peer : facts.peers) {
     const bool is_newborn =
         peer.unsynced() ? !peer.is_bare_address() : peer.members().size() == 1 && concerns_us(facts, peer);
-    if (is_newborn && peer.cluster_id != facts.disk.cluster_id)
-      return wait_because(why::may_be_recovered(explain(peer)));
+    if (is_newborn && peer.cluster_id != facts.disk.cluster_id) return wait(why::may_be_recovered(explain(peer)));
   }
   for (const std::string& url : facts.disk.survivors) {
     const auto peer = std::ranges::find(facts.peers, url, &Peer::url);
     const bool heard = peer != facts.peers.end() && (waits_with_old_data(facts, *peer) || runs_our_data(facts, *peer));
-    if (!heard) return wait_because(why::survivor_has_gone_silent(url));
+    if (!heard) return wait(why::survivor_has_gone_silent(url));
   }
   return std::nullopt;
 }
@@ -147,8 +146,8 @@ bool runs_our_data(const Facts& facts, const Peer& peer) {
   return facts.disk.has_data() ? peer.cluster_id == facts.disk.cluster_id : concerns_us(facts, peer);
 }
 
-std::vector<std::string> survivors_in(const Facts& facts) {
-  std::vector<std::string> urls;
+Texts survivors_in(const Facts& facts) {
+  Texts urls;
   for (const Peer& peer : facts.peers) {
     // The Service's addresses come and go with the pods.
     if (peer.url == facts.self.peer_url || (peer.source != Source::name && peer.source != Source::list)) continue;
@@ -160,33 +159,32 @@ std::vector<std::string> survivors_in(const Facts& facts) {
 }
 
 Step decide_recovery(const Facts& facts, bool operators_word) {
-  if (!facts.disk.has_data() && !facts.disk.has_only_database()) return refuse_because(why::nothing_to_recover_from());
+  if (!facts.disk.has_data() && !facts.disk.has_only_database()) return refuse(why::nothing_to_recover_from());
   const auto clusters = find_clusters(facts);
-  if (!clusters.empty() && clusters[0].has_leader) return refuse_because(why::nothing_to_recover(clusters[0].id));
+  if (!clusters.empty() && clusters[0].has_leader) return refuse(why::nothing_to_recover(clusters[0].id));
   const Cluster* cluster = cluster_with_id(clusters, facts.disk.cluster_id);
-  if (const Reason objection = cluster == nullptr ? Reason{} : objection_to(facts, *cluster))
-    return refuse_because(objection);
-  if (const Reason ahead = holder_ahead(facts, cluster)) return refuse_because(ahead);
-  if (const Reason claim = claimed_by_another(facts)) return refuse_because(claim);
+  if (const Reason objection = cluster == nullptr ? Reason{} : objection_to(facts, *cluster)) return refuse(objection);
+  if (const Reason ahead = holder_ahead(facts, cluster)) return refuse(ahead);
+  if (const Reason claim = claimed_by_another(facts)) return refuse(claim);
   const Reasons doubts = doubts_about(facts, cluster);
-  if (!doubts.empty() && !operators_word) return refuse_because(why::recovery_is_in_doubt(doubts));
+  if (!doubts.empty() && !operators_word) return refuse(why::recovery_is_in_doubt(doubts));
   return {SubmitRequest{Request::recover, survivors_in(facts)},
           doubts.empty() ? why::no_voter_has_more() : why::on_your_word(doubts)};
 }
 
 Step decide_empty_recovery(const Facts& facts, bool operators_word) {
-  if (!facts.disk.blank()) return refuse_because(why::disk_is_not_blank());
-  if (facts.sizing == Sizing::unanswered) return refuse_because(why::size_is_unknown(facts.size_problem));
-  if (facts.past_wanted_size()) return refuse_because(why::past_wanted_size(facts.self.name, facts.wanted.size()));
+  if (!facts.disk.blank()) return refuse(why::disk_is_not_blank());
+  if (facts.sizing == Sizing::unanswered) return refuse(why::size_is_unknown(facts.size_problem));
+  if (facts.past_wanted_size()) return refuse(why::past_wanted_size(facts.self.name, facts.wanted.size()));
   for (const Peer& peer : facts.peers) {
-    if (peer.source == Source::endpoint) return refuse_because(why::endpoints_rule_founding_out());
-    if (concerns_us(facts, peer) || peer.unsynced()) return refuse_because(why::recover_there(explain(peer)));
+    if (peer.source == Source::endpoint) return refuse(why::endpoints_rule_founding_out());
+    if (concerns_us(facts, peer) || peer.unsynced()) return refuse(why::recover_there(explain(peer)));
   }
-  if (const Reason claim = claimed_by_another(facts)) return refuse_because(claim);
+  if (const Reason claim = claimed_by_another(facts)) return refuse(claim);
   Reasons doubts = data_in_sight(facts);
-  if (!doubts.empty() && !operators_word) return refuse_because(why::founding_gives_data_up(doubts));
+  if (!doubts.empty() && !operators_word) return refuse(why::founding_gives_data_up(doubts));
   if (doubts.empty()) note_unlisted(facts, {}, doubts);
-  if (doubts.empty() && facts.sizing == Sizing::known) return refuse_because(why::all_found_together());
+  if (doubts.empty() && facts.sizing == Sizing::known) return refuse(why::all_found_together());
   return {SubmitRequest{Request::found_alone, {}, operators_word},
           doubts.empty() ? why::no_etcd_answers() : why::on_your_word(doubts)};
 }
@@ -199,20 +197,19 @@ Step decide_requested_recovery(const Facts& facts, const Clusters& clusters) {
   if (!disk.has_data() && !disk.has_only_database()) return {DropRequest{}, why::nothing_to_recover_from()};
   if (facts.memory.failed_recoveries >= recovery_attempts) return {GiveUpRecovery{}, why::recovery_keeps_failing()};
   // The replay runs our etcd on this data.
-  if (auto step = disk.has_data() ? check_upgrade(facts, nullptr) : std::nullopt) {
+  if (auto step = disk.has_data() ? check_upgrade(facts, nullptr) : std::nullopt)
     return step->is<Wait>() ? Step{DropRequest{}, step->reason} : *step;
-  }
   auto step = give_way_to_other_claim(facts);
   if (!step) step = wait_for_survivors(facts);
   if (step && facts.lasted({Condition::Kind::requested}, recover_lapses_after))
     return {DropRequest{}, why::recover_has_lapsed(step->reason)};
   if (step) return *step;
   // A peer that is not heard may be between its claim and the etcd of its own new cluster.
-  const bool all_heard = std::ranges::all_of(facts.peers, [&](const Peer& peer) {
+  const bool all_heard = all_of(facts.peers, [&](const Peer& peer) {
     return peer.waits() || peer.presence == Presence::etcd || peer.url == facts.self.peer_url;
   });
   if (!all_heard && !facts.lasted({Condition::Kind::claim_unopposed}, time_for_a_claim))
-    return wait_because(why::recovering_soon(time_for_a_claim));
+    return wait(why::recovering_soon(time_for_a_claim));
   return {Recover{has_lost_all_addresses(facts) ? disk.cluster_id : 0},
           disk.has_data() ? why::quorum_is_lost(disk.cluster_id) : why::wal_is_lost()};
 }
@@ -232,11 +229,11 @@ bool is_sole_survivor(const Facts& facts) {
   };
   // It comes by itself, as the second of two voters; and a recovery could cross its start.
   const auto is_awaited = [&](const MemberEntry& one) {
-    return is_other_voter(one) && !one.started() && std::ranges::count_if(members, is_other_voter) == 1;
+    return is_other_voter(one) && !one.started() && count_if(members, is_other_voter) == 1;
   };
-  return std::ranges::any_of(members, is_other_voter) && std::ranges::none_of(members, is_awaited) &&
-         std::ranges::none_of(members, may_have_data) && std::ranges::none_of(members, is_silent_learner) &&
-         std::ranges::none_of(facts.peers, is_other_etcd) && decide_recovery(facts, false).is<SubmitRequest>();
+  return any_of(members, is_other_voter) && none_of(members, is_awaited) && none_of(members, may_have_data) &&
+         none_of(members, is_silent_learner) && none_of(facts.peers, is_other_etcd) &&
+         decide_recovery(facts, false).is<SubmitRequest>();
 }
 
 // Each attempt stops etcd, so one that has failed is not repeated. The size must come first, so that the survey has

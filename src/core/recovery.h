@@ -12,7 +12,7 @@ namespace entrypoint {
 // Whether the peer is an etcd of our disk's cluster. Without a WAL to name that, any cluster that concerns us counts.
 bool runs_our_data(const Facts& facts, const Peer& peer);
 // For Disk::survivors: the other members that answer with data.
-std::vector<std::string> survivors_in(const Facts& facts);
+Texts survivors_in(const Facts& facts);
 
 // `recover`: never beside a leader, on a learner or past a longer log; past what is unknown only on the operator's
 // word.

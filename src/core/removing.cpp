@@ -22,8 +22,8 @@ std::vector<Id> members_called(const Facts& facts, const Cluster& cluster, const
     const auto is_its_member = [&](const Member& member) { return member.name == name && entry.belongs_to(member); };
     if (name == entry.name || parse_number(name, 16) == entry.id) {
       exact.push_back(entry.id);
-    } else if (is_short_for(name, entry.name) || std::ranges::any_of(entry.peer_urls, is_its_host) ||
-               std::ranges::any_of(facts.wanted, is_its_member)) {
+    } else if (is_short_for(name, entry.name) || any_of(entry.peer_urls, is_its_host) ||
+               any_of(facts.wanted, is_its_member)) {
       near.push_back(entry.id);
     }
   }
@@ -37,7 +37,7 @@ Step judge_unlisted(const Facts& facts, const Cluster& cluster, const std::strin
       name.size() >= 12 && name.size() <= 16 && name.find_first_not_of("0123456789abcdef") == std::string::npos;
   const bool plausible =
       is_id || pod_ordinal(facts, name) || pod_ordinal(facts, name + "." + facts.service) || facts.wants(name);
-  return (plausible ? done_because : refuse_because)(why::no_such_member(name, cluster.id, labels));
+  return (plausible ? done : refuse)(why::no_such_member(name, cluster.id, labels));
 }
 
 // Takes the turn before this step, unless no other command can be counting on the member that it takes away.
@@ -57,19 +57,19 @@ Step in_turn(const Facts& facts, Id member, Step step) {
 Step next_step_of_remove(const Facts& facts, const std::string& name, Id& target) {
   const auto clusters = find_clusters(facts);
   const Cluster* cluster = cluster_at_hand(facts, clusters);
-  if (cluster == nullptr) return wait_because(nobody_answers(facts));
+  if (cluster == nullptr) return wait(nobody_answers(facts));
   if (const Reason two = two_leaders(clusters); two && cluster->id != facts.disk.cluster_id)
-    return refuse_because(why::choose_one_cluster(two));
+    return refuse(why::choose_one_cluster(two));
   // Without a leader, no list is sure to be current.
-  if (!cluster->has_leader) return wait_because(no_quorum(facts, *cluster));
+  if (!cluster->has_leader) return wait(no_quorum(facts, *cluster));
   if (target == 0) {
     const auto ids = members_called(facts, *cluster, name);
     if (ids.empty()) return judge_unlisted(facts, *cluster, name);
-    if (ids.size() > 1) return refuse_because(why::name_is_ambiguous(name, ids[0], ids[1]));
+    if (ids.size() > 1) return refuse(why::name_is_ambiguous(name, ids[0], ids[1]));
     target = ids.front();
   }
   const MemberEntry* entry = cluster->entry(target);
-  if (entry == nullptr) return done_because(why::member_is_removed(target));
+  if (entry == nullptr) return done(why::member_is_removed(target));
   return in_turn(facts, target, decide_removal(facts, *cluster, *entry, why::removal_was_requested()));
 }
 
@@ -87,8 +87,7 @@ Step decide_remove(const Facts& facts, const std::string& name, Id& target) {
     return heard.problem.cause == Cause::refused_login ||
            (heard.status_problem.cause == Cause::refused_login && !heard.anonymously);
   };
-  return step.is<Wait>() && std::ranges::any_of(facts.peers, refuses_login, &Peer::heard) ? refuse_because(step.reason)
-                                                                                          : step;
+  return step.is<Wait>() && any_of(facts.peers, refuses_login, &Peer::heard) ? refuse(step.reason) : step;
 }
 
 Reason objection_to_rejoin(const Facts& facts) {
@@ -116,9 +115,9 @@ Reason objection_to_rejoin(const Facts& facts) {
 }
 
 Step decide_rejoin(const Facts& facts) {
-  if (facts.disk.blank()) return done_because(why::nothing_to_set_aside());
-  if (facts.disk.content == Content::staged) return refuse_because(why::recovery_is_under_way());
-  if (const Reason objection = objection_to_rejoin(facts)) return refuse_because(objection);
+  if (facts.disk.blank()) return done(why::nothing_to_set_aside());
+  if (facts.disk.content == Content::staged) return refuse(why::recovery_is_under_way());
+  if (const Reason objection = objection_to_rejoin(facts)) return refuse(objection);
   const Reason reason = why::has_quorum_without_us(cluster_to_rejoin(facts, find_clusters(facts))->id);
   return in_turn(facts, facts.disk.member_id, {SubmitRequest{Request::rejoin}, reason});
 }
@@ -135,9 +134,9 @@ Step decide_prune(const Facts& facts, std::uint64_t room) {
   if (facts.disk.blank() && !clusters.empty() && !two_leaders(clusters)) {
     const Cluster& cluster = clusters.front();
     const bool has_quorum = cluster.has_leader && cluster.voters_that(&Cluster::serves) >= quorum_of(cluster.voters());
-    if (has_quorum && room < room_to_join(cluster)) return done_because(why::room_is_needed(cluster.id));
+    if (has_quorum && room < room_to_join(cluster)) return done(why::room_is_needed(cluster.id));
   }
-  return refuse_because(why::cannot_prune(readiness.reason));
+  return refuse(why::cannot_prune(readiness.reason));
 }
 
 }  // namespace entrypoint

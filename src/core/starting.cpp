@@ -16,19 +16,18 @@ Step decide_requested_rejoin(const Facts& facts) {
   if (facts.disk.blank()) return {DropRequest{}, why::nothing_to_set_aside()};
   const Reason objection = objection_to_rejoin(facts);
   if (!objection) return {SetAside{}, why::rejoin_was_requested()};
-  if (!facts.disk.has_data()) return wait_because(why::damaged_but_cannot_rejoin(objection));
+  if (!facts.disk.has_data()) return wait(why::damaged_but_cannot_rejoin(objection));
   if (facts.lasted({Condition::Kind::requested}, rejoin_lapses_after)) return {DropRequest{}, objection};
-  return wait_because(why::cannot_rejoin(objection));
+  return wait(why::cannot_rejoin(objection));
 }
 
 // Starting would put two clusters behind one Service. Which of them to keep is the operator's choice, and a `recover`
 // after a change of every address has made that choice already.
 Step decide_beside_rival(const Facts& facts, const Cluster& rival) {
   const Id ours = facts.disk.cluster_id;
-  if (is_successor(rival.id, ours) && has_lost_all_addresses(facts) && !objection_to_rejoin(facts)) {
+  if (is_successor(rival.id, ours) && has_lost_all_addresses(facts) && !objection_to_rejoin(facts))
     return {SetAside{}, why::cluster_has_a_successor(rival.id, ours)};
-  }
-  return wait_because(why::rival_cluster(ours, rival.id));
+  return wait(why::rival_cluster(ours, rival.id));
 }
 
 // It does not wait for its peers: after a power cut, each of them would wait for the others.
@@ -43,7 +42,7 @@ Step decide_with_data(const Facts& facts, const Clusters& clusters) {
   // etcd would call its old addresses for ever, and nobody would be told why.
   if (has_lost_all_addresses(facts)) {
     const MemberEntry& own = *entry_with_id(disk.database->members, disk.member_id);
-    return wait_because(why::all_addresses_are_lost(disk.cluster_id, own.peer_urls));
+    return wait(why::all_addresses_are_lost(disk.cluster_id, own.peer_urls));
   }
   if (auto step = check_upgrade(facts, ours)) return *step;
   const bool is_settled = ours != nullptr && ours->settled(disk.member_id, facts.self.peer_url);
@@ -52,15 +51,15 @@ Step decide_with_data(const Facts& facts, const Clusters& clusters) {
 
 Step decide_blank(const Facts& facts, const Clusters& clusters) {
   // A pod that is about to be scaled away would leave a dead member behind, which costs a vote.
-  if (facts.sizing == Sizing::unanswered) return wait_because(why::size_is_needed(facts.size_problem));
-  if (facts.past_wanted_size()) return wait_because(why::not_wanted(facts.self.ordinal, facts.wanted.size()));
+  if (facts.sizing == Sizing::unanswered) return wait(why::size_is_needed(facts.size_problem));
+  if (facts.past_wanted_size()) return wait(why::not_wanted(facts.self.ordinal, facts.wanted.size()));
   if (facts.disk.request == Request::recover) return decide_requested_recovery(facts, clusters);
   // Any etcd of ours that answers rules a founding out, even without a leader: its quorum may come back.
   if (clusters.empty()) return decide_founding(facts);
   if (facts.disk.request == Request::found_alone)
     return {DropRequest{}, why::cluster_answers_after_all(clusters[0].id)};
   // Joining one of two would strengthen a cluster that the operator may have to give up.
-  if (const Reason two = two_leaders(clusters)) return wait_because(why::stop_one_cluster(two));
+  if (const Reason two = two_leaders(clusters)) return wait(why::stop_one_cluster(two));
   const Cluster* ticketed = facts.disk.ticket ? cluster_with_id(clusters, facts.disk.ticket->cluster_id) : nullptr;
   return decide_joining(facts, clusters[0].has_leader || ticketed == nullptr ? clusters[0] : *ticketed);
 }
@@ -72,13 +71,13 @@ bool heard_a_quorum(const Facts& facts) {
   if (ours == nullptr || clusters.size() > 1) return false;        // the other may yet show a leader
   if (ours->entry(facts.disk.member_id) == nullptr) return false;  // a tombstone may follow
   if (is_out_of_place(facts)) return false;                        // any peer may run on this data too
-  if (changes_version(facts) && !std::ranges::all_of(ours->peers, &Version::known, &Peer::version)) return false;
+  if (changes_version(facts) && !all_of(ours->peers, &Version::known, &Peer::version)) return false;
   return ours->voters_that(&Cluster::answers, facts.disk.member_id) >= quorum_of(ours->voters());
 }
 
 // Another process with our name would answer at the URL of our old entry.
 bool heard_our_old_url(const Facts& facts, Id member) {
-  return std::ranges::none_of(facts.peers, [&](const Peer& peer) {
+  return none_of(facts.peers, [&](const Peer& peer) {
     const MemberEntry* entry = entry_with_id(peer.members(), member);
     return entry != nullptr && is_found(facts, *entry, Presence::silent);
   });
@@ -88,9 +87,8 @@ bool heard_our_old_url(const Facts& facts, Id member) {
 // A peer that lags is often slow to answer too.
 bool heard_whom_etcd_asks(const Facts& facts, const StartJoiner& join) {
   std::set<std::string> urls;
-  for (const MemberEntry& entry : join.members) {
+  for (const MemberEntry& entry : join.members)
     if (entry.id != join.member) urls.insert(entry.peer_urls.begin(), entry.peer_urls.end());
-  }
   for (const std::string& url : urls) {
     const auto peer = std::ranges::find(facts.peers, url, &Peer::url);
     if (peer != facts.peers.end() && !peer->runs_no_etcd()) return peer->presence == Presence::etcd;
@@ -105,7 +103,7 @@ Step decide_start(const Facts& facts) {
   if (disk.content == Content::staged) return {InstallStaged{}, why::staged_data_is_complete()};
   if (disk.request == Request::rejoin) return decide_requested_rejoin(facts);
   // It may hold votes and the only copy of a write, so it passes for neither data nor a blank disk.
-  if (disk.content == Content::unreadable) return wait_because(why::wal_is_unreadable(disk.problem));
+  if (disk.content == Content::unreadable) return wait(why::wal_is_unreadable(disk.problem));
   const auto clusters = find_clusters(facts);
   Step step = disk.has_data() ? decide_with_data(facts, clusters) : decide_blank(facts, clusters);
   INVARIANT((disk.blank() || !step.is<Found, StartFounder, StartJoiner, Restore, AddMember, RemoveMember>()));
@@ -135,7 +133,7 @@ std::optional<Step> add_without_survey(Facts& facts, Id removed) {
   // One that is down may have come back blank since the survey, and then goes first.
   const auto clusters = find_clusters(facts);
   const auto answers = [&](const MemberEntry& entry) { return clusters[0].answers(entry.id); };
-  return std::ranges::all_of(clusters[0].members(), answers) ? std::optional(std::move(step)) : std::nullopt;
+  return all_of(clusters[0].members(), answers) ? std::optional(std::move(step)) : std::nullopt;
 }
 
 bool heard_enough(const Facts& facts) {

@@ -2,9 +2,6 @@
 // the details that this kind declares. Only words/ turns it into a sentence.
 #pragma once
 
-#include <memory>
-#include <utility>
-
 #include "core/action.h"
 
 namespace entrypoint {
@@ -23,8 +20,6 @@ using Minor = Tagged<Version, struct AMinorVersion>;
 using OnMember = Tagged<std::string, struct WhereToRunACommand>;  // a name; empty for this member
 using ToRemove = Tagged<std::string, struct WhomToRemove>;        // a name or an ID
 using Count = std::uint64_t;
-using Text = std::string;  // a name, a URL, a path, or the words of etcd or of the system
-using Texts = std::vector<Text>;
 
 struct Doing {
   Doing(const Action& what) : action(std::make_shared<const Action>(what)) {}
@@ -55,17 +50,11 @@ struct Reason {
 
 template <typename... Details>
 struct Why : ReasonKind {
-  Reason operator()(Details... details) const {
-    Reason reason{this};
-    reason.details.reserve(sizeof...(details));
-    const Cases add{
-        [&](Reason&& inner) { std::get<Reasons>(reason.details.emplace_back(Reasons())).push_back(std::move(inner)); },
-        [&]<typename Plain>(Plain&& plain) {
-          reason.details.emplace_back(std::in_place_type<Plain>, std::forward<Plain>(plain));
-        }};
-    (add(std::move(details)), ...);
-    return reason;
-  }
+  Reason operator()(Details... details) const { return {this, {detail(std::move(details))...}}; }
+
+ private:
+  static Detail detail(Reason inner) { return Reasons{std::move(inner)}; }
+  static Detail detail(auto plain) { return plain; }
 };
 
 struct Step {
@@ -78,8 +67,8 @@ struct Step {
   }
 };
 
-inline Step wait_because(Reason reason) { return {Wait{}, std::move(reason)}; }
-inline Step done_because(Reason reason) { return {Done{}, std::move(reason)}; }
-inline Step refuse_because(Reason reason) { return {Refuse{}, std::move(reason)}; }
+inline Step wait(Reason reason) { return {Wait{}, std::move(reason)}; }
+inline Step done(Reason reason) { return {Done{}, std::move(reason)}; }
+inline Step refuse(Reason reason) { return {Refuse{}, std::move(reason)}; }
 
 }  // namespace entrypoint

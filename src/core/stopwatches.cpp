@@ -1,6 +1,5 @@
-#include "core/stopwatches.h"
-
 #include "core/claims.h"
+#include "core/facts.h"
 #include "core/recovery.h"
 
 namespace entrypoint {
@@ -9,12 +8,11 @@ namespace {
 std::vector<Condition> conditions_in(const Facts& facts) {
   using enum Condition::Kind;
   std::vector<Condition> conditions;
-  if (std::ranges::all_of(facts.peers, &Peer::surely_absent)) conditions.push_back({nobody_there});
+  if (all_of(facts.peers, &Peer::surely_absent)) conditions.push_back({nobody_there});
   if (facts.sizing == Sizing::unanswered) conditions.push_back({size_unanswered});
   if (is_sole_survivor(facts)) conditions.push_back({sole_survivor});
-  if (facts.disk.request == Request::found_alone && facts.disk.ticket && facts.disk.ticket->members.size() == 1) {
+  if (facts.disk.request == Request::found_alone && facts.disk.ticket && facts.disk.ticket->members.size() == 1)
     conditions.push_back({founding_alone});
-  }
   if (facts.disk.request == Request::rejoin || facts.disk.request == Request::recover)
     conditions.push_back({requested});
   if (facts.disk.request != Request::none && other_claim(facts) == nullptr) conditions.push_back({claim_unopposed});
@@ -26,9 +24,8 @@ std::vector<Condition> conditions_in(const Facts& facts) {
       if (cluster.has_leader && cluster.id == facts.disk.cluster_id) conditions.push_back({member_listed, entry.id});
       if (!entry.started()) conditions.push_back({member_unstarted, entry.id});
     }
-    for (const Member& member : facts.wanted) {
+    for (const Member& member : facts.wanted)
       if (cluster.has_leader && waits_to_join(facts, member)) conditions.push_back({peer_joining, member.ordinal});
-    }
   }
   return conditions;
 }
@@ -37,9 +34,8 @@ std::vector<Condition> conditions_in(const Facts& facts) {
 
 void Stopwatches::measure(Facts& facts, Duration now) {
   facts.ages.clear();
-  for (const Condition& condition : conditions_in(facts)) {
+  for (const Condition& condition : conditions_in(facts))
     facts.ages[condition] = now - since_.try_emplace(condition, now).first->second;
-  }
   std::erase_if(since_, [&](const auto& watch) { return !facts.ages.contains(watch.first); });
 }
 

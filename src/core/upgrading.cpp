@@ -22,9 +22,8 @@ Version stored_version(const Disk& disk) {
 std::set<Version> versions_in(const Cluster* cluster, Version Versions::*which) {
   std::set<Version> versions;
   if (cluster == nullptr) return versions;
-  for (const Peer* peer : cluster->peers) {
+  for (const Peer* peer : cluster->peers)
     if (is_decided(peer->heard.versions.*which)) versions.insert(peer->heard.versions.*which);
-  }
   return versions;
 }
 
@@ -73,10 +72,9 @@ Reason unprepared_step_down(const Facts& facts, const Cluster* cluster) {
 std::optional<Step> check_log(const Facts& facts) {
   const Disk& disk = facts.disk;
   if (facts.version < etcd_3_7 || !disk.log || disk.log->last_v2_entry == 0) return std::nullopt;
-  if (disk.log->can_take_snapshot && disk.database && disk.database->applied >= disk.log->last_v2_entry) {
+  if (disk.log->can_take_snapshot && disk.database && disk.database->applied >= disk.log->last_v2_entry)
     return Step{NoteSnapshot{}, why::old_entry_in_log(disk.log->last_v2_entry)};
-  }
-  return facts.checks_upgrades ? std::optional(wait_because(why::old_entries_unapplied(facts.version))) : std::nullopt;
+  return facts.checks_upgrades ? std::optional(wait(why::old_entries_unapplied(facts.version))) : std::nullopt;
 }
 
 }  // namespace
@@ -100,7 +98,7 @@ std::optional<Step> check_upgrade(const Facts& facts, const Cluster* cluster) {
   Reason obstacle = unprepared_step_down(facts, cluster);
   if (!obstacle && !ran_before) obstacle = unsafe_step_up(facts, cluster, stored_version(disk), ran_here);
   if (!obstacle && !ran_before) obstacle = ran_early_3_5(facts, cluster);
-  return obstacle ? wait_because(obstacle) : check_log(facts);
+  return obstacle ? wait(obstacle) : check_log(facts);
 }
 
 // In an upgrade, the cluster's version rises as soon as the last old member is removed.
@@ -112,13 +110,12 @@ Reason too_old_to_join(const Facts& facts, const Cluster& cluster) {
 
 std::optional<Step> check_joiners_version(const Facts& facts, const Cluster& cluster) {
   if (!facts.version.known()) return std::nullopt;
-  if (const Reason too_old = too_old_to_join(facts, cluster)) return wait_because(too_old);
+  if (const Reason too_old = too_old_to_join(facts, cluster)) return wait(too_old);
   if (const Reason unsafe = facts.checks_upgrades ? unsafe_step_up(facts, &cluster, {}, {}) : Reason{})
-    return wait_because(unsafe);
+    return wait(unsafe);
   // A leader that still has its whole log sends that, with any v2 entries, instead of a snapshot.
   const std::uint64_t length = cluster.best_informed->status.index;
-  const bool has_3_6 =
-      std::ranges::any_of(cluster.peers, [](auto* peer) { return peer->version().line() == etcd_3_6; });
+  const bool has_3_6 = any_of(cluster.peers, [](auto* peer) { return peer->version().line() == etcd_3_6; });
   if (facts.version < etcd_3_7 || !has_3_6 || length == 0 || length >= first_compacted_index) return std::nullopt;
   return cluster.call(PadLog{}, why::log_is_too_short(length, first_compacted_index));
 }
@@ -127,9 +124,8 @@ Reason upgrade_warning(const Facts& facts, const StartJoiner& start) {
   const auto is_flawed = [](Version version) { return version >= Version{3, 5, 1} && version <= Version{3, 5, 19}; };
   if (!entry_with_id(start.members, start.member)->learner) return {};
   if (is_flawed(facts.version)) return why::promotion_is_misrecorded(facts.version);
-  for (const Peer& peer : facts.peers) {
+  for (const Peer& peer : facts.peers)
     if (is_flawed(peer.version()) && concerns_us(facts, peer)) return why::promotion_is_misrecorded(peer.version());
-  }
   return {};
 }
 

@@ -1,12 +1,9 @@
-#include "disk/bolt.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <cstring>
-#include <optional>
-#include <stdexcept>
-#include <vector>
+
+#include "disk/database.h"
 
 namespace entrypoint {
 namespace {

@@ -6,18 +6,14 @@
 #include <fstream>
 #include <iterator>
 #include <sstream>
-#include <tuple>
 
 #include "disk/database.h"
-#include "disk/last_start.h"
-#include "disk/ticket.h"
+#include "disk/own_files.h"
 #include "disk/wal.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr const char* first_wal_file = "0000000000000000-0000000000000000.wal";
 constexpr const char* request_file = "entrypoint.request";
@@ -82,9 +78,8 @@ Reason DataDirectory::find_remains() const {
   if (holds_data(database_file())) return why::a_database_without_wal(database_file());
   const Path home = data_dir_ / "set-aside";
   if (!fs::is_directory(home)) return {};
-  for (const auto& entry : fs::directory_iterator(home)) {
+  for (const auto& entry : fs::directory_iterator(home))
     if (holds_data(DataDirectory(entry.path(), {}).database_file())) return why::data_set_aside(home);
-  }
   return {};
 }
 
@@ -98,9 +93,8 @@ Disk DataDirectory::read() {
     if (const std::string text = read_own_file(beside_wal(".ticket")); !text.empty()) disk.ticket = parse_ticket(text);
     disk.database = read_database(database_file());
     if (disk.blank()) disk.remains = find_remains();
-    if (const std::string text = disk.has_data() ? read_own_file(beside_wal(".last-start")) : ""; !text.empty()) {
+    if (const std::string text = disk.has_data() ? read_own_file(beside_wal(".last-start")) : ""; !text.empty())
       if (auto start = parse_last_start(text); start && start->member_id == disk.member_id) disk.last_start = start;
-    }
   } catch (const std::runtime_error& error) {
     disk.content = Content::unreadable;
     disk.problem = error.what();
@@ -150,9 +144,8 @@ void DataDirectory::store_request(const SubmitRequest& asked) {
 }
 
 void DataDirectory::drop_request() {
-  for (const Path& file : {wal_dir_ / request_file, wal_dir_ / failure_file, beside_wal(".found-alone")}) {
+  for (const Path& file : {wal_dir_ / request_file, wal_dir_ / failure_file, beside_wal(".found-alone")})
     remove_durably(file);
-  }
 }
 
 void DataDirectory::fail_recovery() { rename_durably(wal_dir_ / request_file, wal_dir_ / failure_file); }

@@ -1,8 +1,6 @@
 // The real Volume (docs/formats.md lists our files in it). The directory may be a mount point, so it is never renamed.
 #pragma once
 
-#include <map>
-
 #include "os/files.h"
 #include "world/volume.h"
 
@@ -66,7 +64,7 @@ class Scratch {
  public:
   explicit Scratch(const DataDirectory& volume) : path_(volume.scratch_dir()) { make_directories(path_); }
   Scratch(const Scratch&) = delete;
-  ~Scratch() { std::filesystem::remove_all(path_, ignored_); }
+  ~Scratch() { fs::remove_all(path_, ignored_); }
 
  private:
   Path path_;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "disk/bolt.h"
 #include "etcd/replies.h"
 
 namespace entrypoint {
@@ -20,10 +19,10 @@ std::uint64_t from_big_endian(std::string_view bytes) {
 }  // namespace
 
 std::optional<Database> read_database(const Path& file) try {
-  if (!std::filesystem::exists(file)) return std::nullopt;
+  if (!fs::exists(file)) return std::nullopt;
   const BoltFile bolt(file);
   // Each member is stored as the peer port lists it.
-  std::vector<std::string> stored;
+  Texts stored;
   for (const auto& [id, member] : bolt.read_bucket("members", entry_limit)) stored.push_back(member);
   const auto members = parse_peer_list(fmt::format("[{}]", fmt::join(stored, ",")));
   if (!members) return std::nullopt;
@@ -40,7 +39,7 @@ bool holds_data(const Path& file) {
   const auto database = read_database(file);
   if (database) return database->applied > 0 || database->has_keys;
   std::error_code missing;
-  return std::filesystem::file_size(file, missing) > size_when_new && !missing;
+  return fs::file_size(file, missing) > size_when_new && !missing;
 }
 
 }  // namespace entrypoint

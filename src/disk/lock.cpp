@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "disk/data_directory.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -24,7 +24,7 @@ int set_lock(const Descriptor& file, LockByte byte, short type) {
 }  // namespace
 
 void DataDirectory::require_write_access() const {
-  for (const Path& wanted : {data_dir_, snap_dir(), wal_dir_, std::filesystem::absolute(wal_dir_).parent_path()}) {
+  for (const Path& wanted : {data_dir_, snap_dir(), wal_dir_, fs::absolute(wal_dir_).parent_path()}) {
     const Path directory = nearest_existing(wanted);
     checked(::access((directory / ".").c_str(), R_OK | W_OK | X_OK), directory.string());
   }
@@ -42,7 +42,7 @@ void DataDirectory::lock() try {
                                data_dir_.string())});
   }
   checked(result, "cannot lock " + data_dir_.string());
-  std::filesystem::remove_all(scratch_dir());
+  fs::remove_all(scratch_dir());
 } catch (const std::system_error& error) {
   if (error.code() != std::errc::read_only_file_system) throw Failure({Cause::other, error.what()});
   throw Failure(
@@ -58,7 +58,7 @@ void DataDirectory::mark_as_etcd(bool is_etcd) {
 
 std::optional<int> DataDirectory::etcd_process() {
   INVARIANT(lock_.get() < 0);  // closing any descriptor of the file would release our lock
-  if (!std::filesystem::exists(lock_file())) return std::nullopt;
+  if (!fs::exists(lock_file())) return std::nullopt;
   auto lock = lock_of(runs_etcd, F_WRLCK);
   checked(::fcntl(open_file(lock_file(), O_RDONLY).get(), F_GETLK, &lock), "cannot test " + lock_file().string());
   return lock.l_type == F_UNLCK ? std::nullopt : std::optional(lock.l_pid);

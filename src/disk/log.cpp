@@ -1,18 +1,12 @@
-#include "disk/log.h"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <fstream>
-#include <map>
 #include <protozero/pbf_writer.hpp>
-#include <set>
 
-#include "disk/stored_members.h"
+#include "disk/database.h"
 #include "disk/wal.h"
-#include "disk/wal_record.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -113,9 +107,8 @@ std::string snapshot_of(const Database& database, std::uint64_t term) {
 MemberEntries current_members(const Database& database, const Path& snap_dir, const Scan& scan) {
   MemberEntries members = database.members;
   const std::uint64_t from = update_from_snapshot(members, snap_dir, database.applied);
-  for (const auto& [index, change] : scan.changes) {
+  for (const auto& [index, change] : scan.changes)
     if (index > from && index <= database.applied) update_from_change(members, change);
-  }
   return members;
 }
 
@@ -131,9 +124,8 @@ Log DataDirectory::read_log(const Disk& disk) {
   if (scan.last_snapshot.index <= log.committed) log.end = std::max(log.end, scan.last_snapshot);
   const auto covering = scan.snapshots.lower_bound(log.last_v2_entry);
   if (covering != scan.snapshots.end() && *covering <= log.committed) log.last_v2_entry = 0;
-  if (disk.database && disk.database->cluster_version.line() == Version{3, 5, 0}) {
+  if (disk.database && disk.database->cluster_version.line() == Version{3, 5, 0})
     log.members = current_members(*disk.database, snap_dir(), scan);
-  }
   return log;
 }
 
@@ -148,7 +140,7 @@ std::uint64_t commit_whole_log(const Path& wal_dir, const Disk& disk) {
   const std::uint64_t last = removal == scan.changes.end() ? scan.last_index : removal->first - 1;
   if (last <= committed || !(scan.sound || scan.torn)) return committed;
   std::uint64_t crc = scan.crc.value_or(0);
-  std::filesystem::resize_file(files.back(), scan.sound_bytes);
+  fs::resize_file(files.back(), scan.sound_bytes);
   write_all(open_file(files.back(), O_WRONLY | O_APPEND), encode_record(WalRecord::state, committing(scan, last), crc),
             files.back());
   return last;

@@ -8,8 +8,6 @@
 namespace entrypoint {
 namespace {
 
-namespace fs = std::filesystem;
-
 fs::space_info space_at(const Path& directory) { return fs::space(nearest_existing(directory)); }
 
 // etcd also tries for a spare WAL file. ext4 keeps the part that fits, which leaves the database no byte.
@@ -57,9 +55,8 @@ std::map<Path, std::uint64_t> DataDirectory::list_set_aside() const {
   std::map<Path, std::uint64_t> found;
   const auto search = [&](const Path& directory, const std::string& prefix) {
     if (!fs::is_directory(directory)) return;
-    for (const auto& entry : fs::directory_iterator(directory)) {
+    for (const auto& entry : fs::directory_iterator(directory))
       if (entry.path().filename().string().starts_with(prefix)) found[entry] = size_of(entry);
-    }
   };
   if (const Path home = data_dir_ / "set-aside"; !fs::is_symlink(home)) search(home, "");
   // A WAL directory of its own was renamed where it lay.

@@ -1,9 +1,5 @@
-#include "disk/stored_members.h"
-
-#include <algorithm>
-#include <map>
-
-#include "disk/wal_record.h"
+#include "disk/database.h"
+#include "disk/wal.h"
 #include "etcd/json.h"
 #include "etcd/replies.h"
 
@@ -39,7 +35,7 @@ void update_from_file(MemberEntries& members, const Path& file) {
 
 std::uint64_t update_from_snapshot(MemberEntries& members, const Path& snap_dir, std::uint64_t up_to) try {
   std::map<std::uint64_t, Path> files;  // named <term>-<index>.snap
-  for (const Path& path : std::filesystem::directory_iterator(snap_dir)) {
+  for (const Path& path : fs::directory_iterator(snap_dir)) {
     const std::string stem = path.stem();
     const auto index = parse_number(stem.substr(stem.find('-') + 1), 16);
     if (path.extension() == ".snap" && index && *index <= up_to) files[*index] = path;

@@ -1,10 +1,5 @@
 #include "disk/wal.h"
 
-#include <algorithm>
-#include <stdexcept>
-
-#include "disk/wal_record.h"
-
 namespace entrypoint {
 namespace {
 
@@ -42,10 +37,9 @@ Disk read_head(std::istream& file, bool is_first_file) {
 
 std::vector<Path> wal_files(const Path& directory) {
   std::vector<Path> files;
-  if (!std::filesystem::exists(directory)) return files;
-  for (const auto& entry : std::filesystem::directory_iterator(directory)) {
+  if (!fs::exists(directory)) return files;
+  for (const auto& entry : fs::directory_iterator(directory))
     if (entry.path().extension() == ".wal") files.push_back(entry.path());
-  }
   std::ranges::sort(files);
   return files;
 }

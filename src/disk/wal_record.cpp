@@ -1,5 +1,3 @@
-#include "disk/wal_record.h"
-
 #include <endian.h>
 
 #include <array>
@@ -7,6 +5,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "core/model.h"
+#include "disk/wal.h"
 
 namespace entrypoint {
 namespace {

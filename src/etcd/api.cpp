@@ -1,7 +1,5 @@
 #include "etcd/api.h"
 
-#include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 
 #include "etcd/grpc.h"
@@ -31,7 +29,7 @@ const char* prefix_of(const Contact& contact) {
 
 // Then no other protocol would get further.
 bool nobody_listens(const HttpReply& reply) {
-  return reply.failure == HttpReply::Failure::refused || reply.failure == HttpReply::Failure::unresolved;
+  return reply.failure.cause == Cause::refused || reply.failure.cause == Cause::unresolved;
 }
 
 bool is_json(const HttpReply& reply) {
@@ -44,14 +42,13 @@ HttpReply health_reply(const std::string& problem) {
           .body = json{{"health", problem.empty() ? "true" : "false"}, {"reason", problem}}.dump()};
 }
 
-bool says(const HttpReply& reply, std::string_view text) {
-  return !reply.ok() && reply.body.find(text) != std::string::npos;
+bool says_any(const HttpReply& reply, std::initializer_list<const char*> texts) {
+  return !reply.ok() && any_of(texts, [&](const char* text) { return reply.body.find(text) != std::string::npos; });
 }
 
 bool wants_login(const HttpReply& reply) {
-  constexpr std::array texts{"user name is empty", "user name not found", "invalid auth token", "permission denied",
-                             "revision of auth store is old"};
-  return std::ranges::any_of(texts, [&](const char* text) { return says(reply, text); });
+  return says_any(reply, {"user name is empty", "user name not found", "invalid auth token", "permission denied",
+                          "revision of auth store is old"});
 }
 
 HttpReply succeeded(HttpReply reply) {
@@ -70,25 +67,18 @@ HttpReply await(const std::function<void(Batch&, const Api::Then&)>& send) {
 }  // namespace
 
 Problem problem_of(const HttpReply& reply) {
-  using enum HttpReply::Failure;
-  if (reply.failure == refused || reply.failure == unresolved)
-    return {reply.failure == refused ? Cause::refused : Cause::unresolved, reply.error};
-  if (reply.failure == other) return {Cause::no_answer, reply.error};
+  if (reply.failure.cause != Cause::none) return reply.failure;
   if (reply.ok()) return {Cause::other, "a garbled reply"};
   // v2 says no more than "Internal Server Error" of an unhealthy cluster.
-  constexpr std::array<std::pair<const char*, Cause>, 8> causes{{{"authentication failed", Cause::refused_login},
-                                                                 {"user name is empty", Cause::refused_login},
-                                                                 {"user name not found", Cause::refused_login},
-                                                                 {"permission denied", Cause::refused_login},
-                                                                 {"Insufficient credentials", Cause::refused_login},
-                                                                 {"unhealthy cluster", Cause::unhealthy_cluster},
-                                                                 {"Internal Server Error", Cause::unhealthy_cluster},
-                                                                 {"lease already exists", Cause::turn_taken}}};
-  const auto known = std::ranges::find_if(causes, [&](const auto& cause) { return says(reply, cause.first); });
-  const Cause otherwise = reply.status == status_unavailable && reply.body.empty() ? Cause::bare_503 : Cause::other;
+  const bool is_login = says_any(reply, {"authentication failed", "user name is empty", "user name not found",
+                                         "permission denied", "Insufficient credentials"});
+  const Cause cause = is_login                                                          ? Cause::refused_login
+                      : says_any(reply, {"unhealthy cluster", "Internal Server Error"}) ? Cause::unhealthy_cluster
+                      : says_any(reply, {"lease already exists"})                       ? Cause::turn_taken
+                      : reply.status == status_unavailable && reply.body.empty()        ? Cause::bare_503
+                                                                                        : Cause::other;
   const char* advice = "; etcd.auth, or our certificate's common name, must name a user with the root role";
-  return {known == causes.end() ? otherwise : known->second,
-          parse_error(reply.status, reply.body) + (wants_login(reply) ? advice : "")};
+  return {cause, parse_error(reply.status, reply.body) + (wants_login(reply) ? advice : "")};
 }
 
 Api::Api(const Settings& settings) : tls_(settings.tls), auth_(settings.auth), service_(settings.service_name()) {}
@@ -165,8 +155,7 @@ void Api::send_once(Batch& batch, const Contact& contact, const Call& call, cons
       gateways_.erase(contact.client_url);
       return then(decode_grpc_reply(call.path, reply));
     }
-    const HttpReply failure =
-        reply.ok() ? HttpReply{.failure = HttpReply::Failure::other, .error = "the reply is not gRPC"} : reply;
+    const HttpReply failure = reply.ok() ? HttpReply{{Cause::no_answer, "the reply is not gRPC"}} : reply;
     if (!finds_the_way || nobody_listens(reply)) return then(failure);
     batch.send(gateway_request(contact, call), [=, this](const HttpReply& second) {
       if (is_json(second)) gateways_.insert(contact.client_url);
@@ -191,7 +180,7 @@ void Api::send(Batch& batch, const Contact& contact, const Call& call, const The
   send_once(batch, contact, call, [=, this, &batch](const HttpReply& reply) {
     if (!wants_login(reply) || !may_send_secrets(contact, call)) return then(reply);
     log_in(batch, contact, [=, this, &batch](const HttpReply& login) {
-      if (!login.ok() && !says(login, "authentication is not enabled")) return then(login);
+      if (!login.ok() && !says_any(login, {"authentication is not enabled"})) return then(login);
       send_once(batch, contact, call, then);
     });
   });
@@ -230,7 +219,7 @@ void Api::derive_health(Batch& batch, const std::string& client_url, bool anonym
   const auto ask = [=, this, &batch](const Call& call, const Then& if_served) {
     batch.send(grpc_request({client_url}, call), [=](const HttpReply& raw) {
       const HttpReply reply = is_grpc(raw) ? decode_grpc_reply(call.path, raw) : unanswered();
-      if (reply.ok() || wants_login(reply) || says(reply, "not supported for learner")) return if_served(reply);
+      if (reply.ok() || wants_login(reply) || says_any(reply, {"not supported for learner"})) return if_served(reply);
       then(reply.status == 0 ? reply : health_reply(problem_of(reply).text));
     });
   };

@@ -3,8 +3,6 @@
 // through the JSON gateway. The replies are the same either way. Up to etcd 3.2, members are listed and changed by v2.
 #pragma once
 
-#include <set>
-
 #include "config/settings.h"
 #include "net/http.h"
 #include "world/errors.h"
@@ -66,5 +64,12 @@ class Api {
   std::string token_;
   std::set<std::string> gateways_;  // client URLs where, when last asked, the gateway answered and gRPC did not
 };
+
+// auth.cpp. Both throw without a clear answer.
+bool auth_is_on(Api& api, const Contact& contact);
+
+// Gives the root role to root, and to our login: root with the settings' password, or else our certificate's common
+// name. Returns that login. May be repeated after any failure.
+std::string switch_auth_on(Api& api, const Contact& contact, const Settings& settings);
 
 }  // namespace entrypoint

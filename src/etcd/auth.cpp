@@ -1,7 +1,6 @@
-#include "etcd/auth.h"
-
 #include <nlohmann/json.hpp>
 
+#include "etcd/api.h"
 #include "net/certificates.h"
 #include "os/files.h"
 #include "os/process.h"

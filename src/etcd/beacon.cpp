@@ -1,8 +1,6 @@
-#include "etcd/beacon.h"
-
 #include <fmt/format.h>
 
-#include "disk/ticket.h"
+#include "disk/own_files.h"
 #include "etcd/json.h"
 #include "etcd/replies.h"
 #include "os/text.h"

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <openssl/evp.h>
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -187,7 +186,7 @@ HttpReply decode_grpc_reply(std::string_view path, const HttpReply& reply) {
     const json decoded = read({encoded.data(), encoded.size()}, fields);
     return {.status = reply.status, .body = decoded.dump(-1, ' ', false, json::error_handler_t::replace)};
   } catch (const std::exception&) {
-    return {.failure = HttpReply::Failure::other, .error = "a garbled reply"};
+    return {{Cause::no_answer, "a garbled reply"}};
   }
 }
 

@@ -2,10 +2,6 @@
 // gateway, so that one set of parsers reads what gRPC, the gateway and the peer port say.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "net/http.h"
 
 namespace entrypoint {

@@ -1,8 +1,5 @@
 #include "etcd/json.h"
 
-#include <algorithm>
-#include <stdexcept>
-
 #include "core/model.h"
 
 namespace entrypoint {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cstdio>
 
@@ -18,9 +17,9 @@ void require(bool condition) {
   if (!condition) throw std::runtime_error("garbled");
 }
 
-std::vector<std::string> urls_at(const json& member, const char* key) {
+Texts urls_at(const json& member, const char* key) {
   if (member.value(key, json()).is_null()) return {};
-  std::vector<std::string> urls = member.at(key);
+  Texts urls = member.at(key);
   for (const std::string& url : urls) {
     // They go into requests, and into etcd's comma-separated --initial-cluster.
     require(url.find("://") != std::string::npos && url.find_first_of(", @") == std::string::npos &&
@@ -126,9 +125,8 @@ std::uint64_t parse_index_metrics(std::string_view body) {
 std::optional<std::multimap<Id, std::string>> parse_alarms(std::string_view body) {
   return read_json(body, [](const json& reply) {
     std::multimap<Id, std::string> alarms;
-    for (const json& alarm : reply.value("alarms", json::array())) {
+    for (const json& alarm : reply.value("alarms", json::array()))
       alarms.emplace(number_at(alarm, "memberID"), printable(alarm.at("alarm").get<std::string>()));
-    }
     return alarms;
   });
 }
@@ -145,7 +143,7 @@ std::string health_problem(std::string_view body) {
 std::optional<std::string> parse_token(std::string_view body) {
   return read_json(body, [](const json& reply) {
     std::string token = reply.at("token");
-    require(std::ranges::all_of(token, [](char letter) { return letter > ' '; }));  // it goes into a header
+    require(all_of(token, [](char letter) { return letter > ' '; }));  // it goes into a header
     return token;
   });
 }

@@ -1,10 +1,8 @@
 // Parses what etcd answers, from 3.1 to 3.7. Anything garbled gives nothing, never a guess or an exception.
 #pragma once
 
-#include <map>
-#include <optional>
-
 #include "core/peer.h"
+#include "net/http.h"
 
 namespace entrypoint {
 
@@ -36,5 +34,10 @@ std::optional<std::string> parse_token(std::string_view body);
 
 // The text of a refusal in any of etcd's shapes, as one short line.
 std::string parse_error(long status, std::string_view body);
+
+// A beacon (docs/formats.md) is status 503 without a body or any header of etcd's: other replies can make a whole
+// cluster exit.
+std::string encode_beacon(const Beacon& beacon);
+std::optional<Beacon> parse_beacon(const HttpReply& reply);
 
 }  // namespace entrypoint

@@ -6,7 +6,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "etcd/grpc.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {

@@ -4,7 +4,7 @@
 #include <openssl/evp.h>
 
 #include "etcd/api.h"
-#include "net/stream.h"
+#include "net/transfer.h"
 #include "os/files.h"
 
 namespace entrypoint {

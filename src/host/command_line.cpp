@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "host/flags.h"
 #include "net/address.h"
-#include "os/errors.h"
+#include "os/files.h"
 #include "os/text.h"
 
 namespace entrypoint {
@@ -15,7 +12,7 @@ namespace {
 constexpr std::string_view why_refused = "refused, since etcd-entrypoint must decide this itself; remove it";
 
 // As Go reads them: one dash or two, and the value after `=` or in the next argument.
-void note_flags(const std::vector<std::string>& arguments, std::map<std::string, std::string>& flags) {
+void note_flags(const Texts& arguments, std::map<std::string, std::string>& flags) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string& argument = arguments[i];
     if (!argument.starts_with('-')) continue;
@@ -41,26 +38,24 @@ std::string flag_of(std::string_view variable) {
   return variable.starts_with(prefix) ? dashed(variable.substr(prefix.size())) : "";
 }
 
-std::string value_in(const std::vector<std::string>& environment, const std::string& name) {
+std::string value_in(const Texts& environment, const std::string& name) {
   const auto found =
       std::ranges::find_if(environment, [&](const auto& entry) { return entry.starts_with(name + "="); });
   return found == environment.end() ? "" : found->substr(name.size() + 1);
 }
 
-std::string choose_listen_address(const Settings& settings, const Identity& self,
-                                  const std::vector<std::string>& addresses) {
+std::string choose_listen_address(const Settings& settings, const Identity& self, const Texts& addresses) {
   const std::string& chosen = settings.listen_address;
   if (!chosen.empty()) return chosen == "0.0.0.0" || chosen == "::" ? "" : chosen;
   if (self.host == "localhost") return "127.0.0.1";
-  return is_loopback(self.host) || std::ranges::find(addresses, self.host) != addresses.end() ? self.host : "";
+  return is_loopback(self.host) || first_with(addresses, self.host) != nullptr ? self.host : "";
 }
 
 // `name=url,…`
 std::string initial_cluster(const MemberEntries& members) {
-  std::vector<std::string> entries;
-  for (const MemberEntry& entry : members) {
+  Texts entries;
+  for (const MemberEntry& entry : members)
     for (const std::string& url : entry.peer_urls) entries.push_back(entry.name + "=" + url);
-  }
   return fmt::to_string(fmt::join(entries, ","));
 }
 
@@ -126,19 +121,18 @@ void CommandLine::add(const std::string& flag, const std::string& value) {
   if (!user_flags_.contains(flag)) own_flags_[flag] = value;
 }
 
-void CommandLine::add_urls(const Settings& settings, const Identity& self, const std::vector<std::string>& addresses) {
+void CommandLine::add_urls(const Settings& settings, const Identity& self, const Texts& addresses) {
   const bool tls = settings.tls.enabled;
   const std::string address = listen_address_.empty() ? "0.0.0.0" : listen_address_;  // in Go, IPv6 too
-  std::vector<std::string> client_urls{make_url(tls, address, self.client_port)};
+  Texts client_urls{make_url(tls, address, self.client_port)};
   // Members that share loopback would all want the plain port.
   // A host that has no address yet keeps the wildcard instead, or no client would ever reach it.
-  const bool has_address = !listen_address_.empty() || !std::ranges::all_of(addresses, is_loopback);
+  const bool has_address = !listen_address_.empty() || !all_of(addresses, is_loopback);
   if (tls && !settings.tls.client_cert_auth && !is_loopback(address) && has_address) {
     if (listen_address_.empty()) {  // the wildcard would take 127.0.0.1 too
       client_urls.clear();
-      for (const std::string& own : addresses) {
+      for (const std::string& own : addresses)
         if (!is_loopback(own)) client_urls.push_back(make_url(true, own, self.client_port));
-      }
     }
     client_urls.push_back(make_url(false, "127.0.0.1", self.client_port));
   }
@@ -163,7 +157,7 @@ void CommandLine::add_tls(const TlsSettings& tls) {
   add("peer-client-cert-auth", "true");
 }
 
-void CommandLine::filter_environment(const std::vector<std::string>& environment) {
+void CommandLine::filter_environment(const Texts& environment) {
   for (const std::string& entry : environment) {
     const std::string variable = entry.substr(0, entry.find('='));
     const std::string name = dashed(variable);
@@ -189,9 +183,8 @@ Program CommandLine::program(const std::string& binary, const Action& action) co
   // Only our own name matters to a joiner. With data all this is ignored, unless the WAL has just vanished.
   const auto join = [&](const StartJoiner& start) {
     MemberEntries members{{.name = self_.name, .peer_urls = {self_.peer_url}}};
-    for (const MemberEntry& entry : start.members) {
+    for (const MemberEntry& entry : start.members)
       if (entry.id != start.member) members.push_back({.name = hex(entry.id), .peer_urls = entry.peer_urls});
-    }
     flags["initial-cluster"] = initial_cluster(members);
     flags["initial-cluster-state"] = "existing";
   };

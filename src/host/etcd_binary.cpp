@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "disk/last_start.h"
+#include "disk/own_files.h"
 #include "etcd/replies.h"
-#include "host/preflight.h"
 #include "os/text.h"
 
 namespace entrypoint {
@@ -53,9 +52,8 @@ Version EtcdBinary::version() {
   answer_.reset();
   if (!succeeded) reject(pod_, path_, output);
   constexpr std::string_view label = "etcd Version: ";
-  if (const std::size_t at = output.find(label); at != std::string::npos) {
+  if (const std::size_t at = output.find(label); at != std::string::npos)
     version_ = parse_version(output.substr(at + label.size())).value_or(Version{});
-  }
   return version_;
 }
 

@@ -6,13 +6,8 @@
 namespace entrypoint {
 namespace {
 
-namespace fs = std::filesystem;
-
 // With a space in front of each word.
-std::string words(const std::vector<std::string>& arguments) {
-  return arguments.empty() ? "" : " " + quoted_command(arguments);
-}
-
+std::string words(const Texts& arguments) { return arguments.empty() ? "" : " " + quoted_command(arguments); }
 std::string full_path(const Path& path) { return fs::absolute(path).lexically_normal(); }
 
 std::string program_word() {

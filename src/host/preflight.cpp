@@ -1,10 +1,9 @@
-#include "host/preflight.h"
-
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "host/etcd_binary.h"
 #include "net/certificates.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 
@@ -41,12 +40,11 @@ Path find_etcd(const Settings& settings) {
 void check_files(const Pod& pod) {
   const Settings& settings = pod.settings;
   const auto check = [&](const std::string& key, const std::string& file) {
-    if (file.empty() || (::access(file.c_str(), R_OK) == 0 && !std::filesystem::is_directory(file))) return;
+    if (file.empty() || (::access(file.c_str(), R_OK) == 0 && !fs::is_directory(file))) return;
     settings.reject(key, fmt::format("expected a readable file at {}", file));
   };
-  if (settings.tls.enabled) {
+  if (settings.tls.enabled)
     for (const auto& [key, file] : settings.tls.files()) check("etcd." + key, file);
-  }
   check("etcd.auth.password_file", settings.auth.password_file);
   try {
     pod.volume.require_write_access();

@@ -1,4 +1,5 @@
-#include "host/replay.h"
+// etcd's --force-new-cluster alone keeps the cluster ID, so old members that return would form a second cluster under
+// it. Here it only replays a copy of the WAL into a copy of the database, which then takes the path of any restore.
 
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
@@ -7,16 +8,14 @@
 #include <thread>
 
 #include "disk/database.h"
-#include "disk/log.h"
-#include "host/restore_tool.h"
+#include "disk/wal.h"
+#include "host/restore.h"
 #include "net/http.h"
 #include "net/responder.h"
 #include "os/text.h"
 
 namespace entrypoint {
 namespace {
-
-namespace fs = std::filesystem;
 
 // It listens on loopback alone, under ports that nobody knows.
 Program private_etcd(const Pod& pod, const Path& etcd, const Path& data_dir, const std::string& client_url) {
@@ -31,9 +30,8 @@ Program private_etcd(const Pod& pod, const Path& etcd, const Path& data_dir, con
 // Early releases of 3.5 do not store the URL, but do store the index of that entry.
 bool has_replayed(const Path& file, const std::string& client_url, std::uint64_t last_entry) {
   const Database database = read_database(file).value_or(Database{});
-  return database.applied > last_entry || std::ranges::any_of(database.members, [&](const MemberEntry& s) {
-           return s.client_urls == std::vector{client_url};
-         });
+  return database.applied > last_entry ||
+         any_of(database.members, [&](const MemberEntry& s) { return s.client_urls == std::vector{client_url}; });
 }
 
 // Returns the database, which then holds every entry of the WAL.
@@ -58,9 +56,8 @@ Path replay(const Pod& pod, const Path& etcd, const Disk& disk) {
   }
   // Only an orderly end is sure to flush the database, and etcd ends by the signal either way.
   child.finish(SIGTERM);
-  if (!has_replayed(copy.database_file(), url, last_entry)) {
+  if (!has_replayed(copy.database_file(), url, last_entry))
     throw std::runtime_error("etcd could not replay its log: " + last_words(read_file(log, large_file_limit)));
-  }
   fs::remove_all(copy.wal_dir());
   return copy.database_file();
 }
@@ -72,7 +69,7 @@ void require_room_to_recover(const DataDirectory& volume) {
   require_room(volume.data_dir(), needed, "a recovery");
 }
 
-void stage_recovery(Pod& pod, EtcdBinary& etcd, const Disk& disk, Id predecessor) {
+void stage_own_data(Pod& pod, EtcdBinary& etcd, const Disk& disk, Id predecessor) {
   require_room_to_recover(pod.volume);
   const Scratch scratch(pod.volume);
   stage_restore(pod, etcd, disk.has_data() ? replay(pod, etcd.path(), disk) : pod.volume.database_file(), predecessor);

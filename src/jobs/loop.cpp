@@ -53,7 +53,7 @@ bool is_out_of_patience(Wait::After after, Duration since_progress, Duration sin
 std::optional<Step> Job::take_a_round() try {
   observe();
   for (std::optional<Step> step = decide(); step; step = act(*step)) {
-    world_.host.witness(facts_, *step);
+    host_.witness(facts_, *step);
     if (step->is<Wait, Done, Refuse>()) return step;
   }
   return std::nullopt;
@@ -64,36 +64,35 @@ std::optional<Step> Job::take_a_round() try {
 }
 
 Step Job::loop() {
-  Clock& clock = world_.clock;
-  const Duration start = clock.now();
+  const Duration start = clock_.now();
   Duration last_progress = start, last_attempt = start, next_alarm = start;
-  for (Waiter waiter(clock);;) {
+  for (Waiter waiter(clock_);;) {
     const std::optional<Step> verdict = take_a_round();
-    const Duration now = clock.now();
+    const Duration now = clock_.now();
     if (verdict && !verdict->is<Wait>() && !pace_.repeats) return *verdict;
     if (verdict && verdict->is<Refuse>() && now >= next_alarm) {
-      world_.host.log(Level::error, verdict->reason);
+      host_.log(Level::error, verdict->reason);
       next_alarm = now + between_alarms;
     }
     if (!verdict || !verdict->is<Wait>()) {
-      if (verdict || pace_.least_pause > 0ms) clock.sleep(verdict ? reconcile_rest : pace_.least_pause);
+      if (verdict || pace_.least_pause > 0ms) clock_.sleep(verdict ? reconcile_rest : pace_.least_pause);
       last_progress = last_attempt = now;
-      waiter = Waiter(clock);
+      waiter = Waiter(clock_);
       continue;
     }
     const Wait::After after = std::get<Wait>(verdict->action).after;
     if (after != Wait::decision) last_attempt = now;
     if (pace_.is_watched && is_out_of_patience(after, now - last_progress, now - last_attempt))
-      return refuse_because(verdict->reason);
-    if (now - start >= pace_.deadline || !has_a_purpose()) return refuse_because(why::gave_up(verdict->reason));
+      return refuse(verdict->reason);
+    if (now - start >= pace_.deadline || !has_a_purpose()) return refuse(why::gave_up(verdict->reason));
     const bool is_told = !pace_.is_watched || after == Wait::taken_turn;
-    if (is_told && waiter.is_news(verdict->reason)) world_.host.log(Level::info, why::waiting(verdict->reason));
+    if (is_told && waiter.is_news(verdict->reason)) host_.log(Level::info, why::waiting(verdict->reason));
     waiter.pause(verdict->reason, pace_.least_pause);
   }
 }
 
 Step Job::drive() {
-  if (const Reason wrong = pace_.checks_host ? wrong_host() : Reason{}) return refuse_because(wrong);
+  if (const Reason wrong = pace_.checks_host ? wrong_host() : Reason{}) return refuse(wrong);
   Step outcome = loop();
   finish(outcome);
   return outcome;
@@ -101,11 +100,11 @@ Step Job::drive() {
 
 std::optional<Step> Job::act(const Step& step) {
   const auto send = [&]<typename Call>(const Call& what) {
-    if constexpr (std::is_base_of_v<CallAbout, Call> || std::is_same_v<Call, PadLog>) return world_.network.call(what);
+    if constexpr (std::is_base_of_v<CallAbout, Call> || std::is_same_v<Call, PadLog>) return network_.call(what);
     INVARIANT(!"a job decides only on actions that it can take");
   };
   if (!step.is<DropRequest>()) return call(step, [&] { std::visit(send, step.action); });
-  world_.volume.drop_request();
+  volume_.drop_request();
   log(Level::warning, step);
   return std::nullopt;
 }
@@ -123,10 +122,10 @@ std::optional<Step> Job::call(const Step& step, const std::function<void()>& sen
 }
 
 Reason Job::submit(const SubmitRequest& request) {
-  world_.volume.store_request(request);
-  const auto etcd = world_.volume.etcd_process();
+  volume_.store_request(request);
+  const auto etcd = volume_.etcd_process();
   if (!etcd) return why::request_is_stored();
-  return world_.host.stop_etcd(*etcd) ? why::request_stops_etcd() : why::request_needs_restart();
+  return host_.stop_etcd(*etcd) ? why::request_stops_etcd() : why::request_needs_restart();
 }
 
 }  // namespace entrypoint

@@ -17,7 +17,7 @@ struct Pace {
 // A job gives the loop its facts, its decision and its actions.
 class Job : public Observer {
  public:
-  Job(World world, Setup setup, Pace pace) : Observer(world, std::move(setup)), pace_(pace) {}
+  Job(World world, const Setup& setup, Pace pace) : Observer(world, setup), pace_(pace) {}
   virtual ~Job() = default;
 
   // Returns Done, or else Refuse with the reason. Throws BadInput.
@@ -32,7 +32,7 @@ class Job : public Observer {
   virtual bool has_a_purpose() { return true; }
   virtual void finish(const Step& /*outcome*/) {}
 
-  void log(Level level, const Step& step) { world_.host.log(level, why::step(step.action, step.reason)); }
+  void log(Level level, const Step& step) { host_.log(level, why::step(step.action, step.reason)); }
   // Makes a call to etcd, and logs it. Returns a wait if it fails.
   std::optional<Step> call(const Step& step, const std::function<void()>& send);
   // Leaves the request on the volume, and has the volume's etcd stopped. Returns what happens next.

@@ -11,7 +11,7 @@ namespace {
 // What `run` cannot finish before etcd runs. Every error is waited out, since nobody else would promote a learner.
 class Promote : public Job {
  public:
-  Promote(World world, Setup setup) : Job(world, std::move(setup), {}) { has_a_purpose(); }
+  Promote(World world, const Setup& setup) : Job(world, setup, {}) { has_a_purpose(); }
 
  private:
   void observe() override {
@@ -24,13 +24,13 @@ class Promote : public Job {
 
   std::optional<Step> act(const Step& step) override {
     if (!step.is<SpendTicket>()) return Job::act(step);
-    world_.volume.spend_ticket();
-    return std::get<SpendTicket>(step.action).is_founder ? std::optional(done_because(step.reason)) : std::nullopt;
+    volume_.spend_ticket();
+    return std::get<SpendTicket>(step.action).is_founder ? std::optional(done(step.reason)) : std::nullopt;
   }
 
   // While the etcd runs that it was started for.
   bool has_a_purpose() final try {
-    const auto found = world_.volume.etcd_process();
+    const auto found = volume_.etcd_process();
     if (!etcd_) etcd_ = found;
     return found && found == etcd_;
   } catch (const std::runtime_error&) {
@@ -39,7 +39,7 @@ class Promote : public Job {
 
   // An etcd that has yet to get its member list dials nobody, and so would never learn that it was removed.
   void finish(const Step& outcome) override {
-    if (outcome.reason.is(why::cluster_removed_us) && has_a_purpose()) world_.host.stop_etcd(*etcd_);
+    if (outcome.reason.is(why::cluster_removed_us) && has_a_purpose()) host_.stop_etcd(*etcd_);
   }
 
   std::optional<int> etcd_;
@@ -47,8 +47,8 @@ class Promote : public Job {
 
 class Pursue : public Job {
  public:
-  Pursue(World world, Setup setup, Pace pace, std::function<Step(const Facts&)> decision)
-      : Job(world, std::move(setup), pace), decision_(std::move(decision)) {}
+  Pursue(World world, const Setup& setup, Pace pace, std::function<Step(const Facts&)> decision)
+      : Job(world, setup, pace), decision_(std::move(decision)) {}
 
  private:
   Step decide() override { return decision_(facts_); }
@@ -57,15 +57,15 @@ class Pursue : public Job {
 
 }  // namespace
 
-Step promote(World world, Setup setup) { return Promote(world, std::move(setup)).drive(); }
+Step promote(World world, const Setup& setup) { return Promote(world, setup).drive(); }
 
-Step leave(World world, Setup setup, Duration timeout) {
-  return Pursue(world, std::move(setup), {timeout}, decide_leaving).drive();
+Step leave(World world, const Setup& setup, Duration timeout) {
+  return Pursue(world, setup, {timeout}, decide_leaving).drive();
 }
 
-Step find_snapshot_sources(World world, Setup setup, Duration timeout, std::vector<Contact>& sources) {
+Step find_snapshot_sources(World world, const Setup& setup, Duration timeout, std::vector<Contact>& sources) {
   const auto decision = [&](const Facts& facts) { return decide_snapshot(facts, sources); };
-  return Pursue(world, std::move(setup), {.deadline = timeout, .checks_host = false}, decision).drive();
+  return Pursue(world, setup, {.deadline = timeout, .checks_host = false}, decision).drive();
 }
 
 }  // namespace entrypoint::jobs

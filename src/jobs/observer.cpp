@@ -18,13 +18,14 @@ const std::string& Backoff::attempt(Clock& clock, const std::function<void()>& w
   return problem;
 }
 
-Observer::Observer(World world, Setup setup) : world_(world), setup_(std::move(setup)) {
+Observer::Observer(World world, const Setup& setup)
+    : clock_(world.clock), network_(world.network), volume_(world.volume), host_(world.host), setup_(setup) {
   facts_.memory.nonce = world.host.random_word();
 }
 
 // The stopwatches tell how long something has lasted under one wanted size.
-void Observer::follow(Setup setup) {
-  setup_ = std::move(setup);
+void Observer::follow(const Setup& setup) {
+  setup_ = setup;
   stopwatches_ = {};
   size_backoff_.due = {};
 }
@@ -33,12 +34,12 @@ void Observer::read_disk() {
   facts_ = {setup_, std::move(facts_.memory)};
   if (setup_.size_from != SizeFrom::nowhere)
     facts_.sizing = setup_.size_from == SizeFrom::settings ? Sizing::known : Sizing::unanswered;
-  if (!setup_.self.name.empty()) facts_.disk = world_.volume.read();
+  if (!setup_.self.name.empty()) facts_.disk = volume_.read();
 }
 
 void Observer::learn_size() {
   if (setup_.size_from != SizeFrom::statefulset) return;
-  facts_.size_problem = size_backoff_.attempt(world_.clock, [&] { wanted_ = world_.network.ask_for_wanted(); });
+  facts_.size_problem = size_backoff_.attempt(clock_, [&] { wanted_ = network_.ask_for_wanted(); });
   if (!facts_.size_problem.empty()) return;
   facts_.sizing = Sizing::known;
   facts_.wanted = wanted_;
@@ -49,15 +50,15 @@ void Observer::survey(Scope scope) {
   const bool gets_longer =
       scope.depth == Depth::leaders && late_surveys_ % (late_surveys_in_a_row + 1) == late_surveys_in_a_row;
   if (gets_longer) scope.deadline *= late_surveys_in_a_row;
-  const Duration start = world_.clock.now();
-  survey_peers(facts_, world_.network, scope);
-  late_surveys_ = world_.clock.now() - start >= scope.deadline ? late_surveys_ + 1 : 0;
-  stopwatches_.measure(facts_, world_.clock.now());
+  const Duration start = clock_.now();
+  survey_peers(facts_, network_, scope);
+  late_surveys_ = clock_.now() - start >= scope.deadline ? late_surveys_ + 1 : 0;
+  stopwatches_.measure(facts_, clock_.now());
 }
 
 Reason Observer::wrong_host() {
   read_disk();
-  const bool is_wrong = facts_.disk.last_start && owner_of(facts_) == Owner::another && world_.volume.etcd_process();
+  const bool is_wrong = facts_.disk.last_start && owner_of(facts_) == Owner::another && volume_.etcd_process();
   return is_wrong ? why::wrong_host(facts_.disk.last_start->name, facts_.self.name) : Reason{};
 }
 
@@ -68,7 +69,7 @@ void Observer::observe_everything() {
   survey({.enough = [](const Facts& heard) {
     const auto clusters = heard.self.name.empty() ? find_clusters(heard) : Clusters();
     const auto serves = [&](const MemberEntry& entry) { return clusters[0].serves(entry.id); };
-    return clusters.size() == 1 && std::ranges::all_of(clusters[0].members(), serves);
+    return clusters.size() == 1 && all_of(clusters[0].members(), serves);
   }});
 }
 

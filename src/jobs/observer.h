@@ -1,11 +1,28 @@
-// Gathers the facts that a decision rests on.
+// Gathers the facts that a decision rests on. A survey asks every candidate at once, and then every member that their
+// lists name.
 #pragma once
 
-#include "core/stopwatches.h"
-#include "jobs/survey.h"
+#include "core/facts.h"
 #include "world/world.h"
 
 namespace entrypoint {
+
+struct Scope {
+  Depth depth = Depth::leaders;
+  Duration deadline = survey_deadline;
+  // Where this holds, the survey ends `grace` later without the answers that are still out.
+  std::function<bool(const Facts&)> enough;
+  Duration grace = survey_grace;
+  bool peek_first = false;   // CoreDNS denies a name for 30 s once its address was asked for too early
+  bool asks_service = true;  // its addresses double the TLS handshakes
+};
+
+// Fills in `peers`, `name_published` and `name_taken` from the rest of the facts. Asks this member, the wanted ones,
+// the Service's addresses, the endpoints, and in doubt those that the disk lists.
+void survey_peers(Facts& facts, Network& network, const Scope& scope);
+
+// For the members of our cluster that have not told it in their status, as without a quorum.
+void ask_for_log_lengths(Facts& facts, Network& network);
 
 // Spaces out the attempts at something costly, while the loop goes on at its own pace.
 struct Backoff {
@@ -19,7 +36,7 @@ struct Backoff {
 
 class Observer {
  public:
-  Observer(World world, Setup setup);
+  Observer(World world, const Setup& setup);
   const Facts& facts() const { return facts_; }
 
   // Starts the facts anew, from the settings and the disk. A StatefulSet's size is then unanswered.
@@ -33,9 +50,12 @@ class Observer {
   Reason wrong_host();
 
  protected:
-  void follow(Setup setup);
+  void follow(const Setup& setup);
 
-  World world_;
+  Clock& clock_;
+  Network& network_;
+  Volume& volume_;
+  Host& host_;
   Facts facts_;
 
  private:

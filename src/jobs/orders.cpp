@@ -18,7 +18,7 @@ class InTurn : public Job {
   std::optional<Step> act(const Step& step) override {
     if (!step.is<TakeTurn>()) return Job::act(step);
     try {
-      world_.network.call(std::get<TakeTurn>(step.action));
+      network_.call(std::get<TakeTurn>(step.action));
       granted_by_ = std::get<TakeTurn>(step.action).contact;
     } catch (const Failure& failure) {
       // Any other failure of the lease, as under a NOSPACE alarm, must not block a repair.
@@ -29,8 +29,8 @@ class InTurn : public Job {
   }
 
   void finish(const Step& /*outcome*/) override try {
-    if (granted_by_) world_.network.give_turn_back(*granted_by_);
-  } catch (const Failure&) {  // it runs out by itself
+    if (granted_by_) network_.give_turn_back(*granted_by_);
+  } catch (const std::runtime_error&) {  // it runs out by itself
   }
 
   std::optional<Contact> granted_by_;
@@ -38,15 +38,15 @@ class InTurn : public Job {
 
 class Remove : public InTurn {
  public:
-  Remove(World world, Setup setup, std::string name)
-      : InTurn(world, std::move(setup), {.is_watched = true, .checks_host = false}), name_(std::move(name)) {}
+  Remove(World world, const Setup& setup, std::string name)
+      : InTurn(world, setup, {.is_watched = true, .checks_host = false}), name_(std::move(name)) {}
 
  private:
   Step decide() override { return decide_remove(facts_, name_, target_); }
 
   std::optional<Step> act(const Step& step) override {
     const auto obstacle = InTurn::act(step);
-    return !obstacle && step.is<RemoveMember>() ? done_because({}) : obstacle;
+    return !obstacle && step.is<RemoveMember>() ? done({}) : obstacle;
   }
 
   std::string name_;
@@ -55,43 +55,42 @@ class Remove : public InTurn {
 
 class Rejoin : public InTurn {
  public:
-  Rejoin(World world, Setup setup) : InTurn(world, std::move(setup), {.is_watched = true}) {}
+  Rejoin(World world, const Setup& setup) : InTurn(world, setup, {.is_watched = true}) {}
 
  private:
   Step decide() override { return decide_rejoin(facts_); }
 
   std::optional<Step> act(const Step& step) override {
     if (!step.is<SubmitRequest>()) return InTurn::act(step);
-    if (world_.volume.free_room() < room_to_rejoin(facts_)) world_.host.log(Level::warning, why::may_lack_room());
+    if (volume_.free_room() < room_to_rejoin(facts_)) host_.log(Level::warning, why::may_lack_room());
     const Reason next = submit(std::get<SubmitRequest>(step.action));
     granted_by_.reset();  // the turn is left to run out, since etcd has yet to stop
-    return done_because(why::both(step.reason, next));
+    return done(why::both(step.reason, next));
   }
 };
 
 class RequestRecovery : public Job {
  public:
-  RequestRecovery(World world, Setup setup, bool empty, bool operators_word)
-      : Job(world, std::move(setup), {.is_watched = true}), empty_(empty), operators_word_(operators_word) {}
+  RequestRecovery(World world, const Setup& setup, bool empty, bool operators_word)
+      : Job(world, setup, {.is_watched = true}), empty_(empty), operators_word_(operators_word) {}
 
  private:
   void observe() override {
     observe_everything();
-    if (!empty_) ask_for_log_lengths(facts_, world_.network);
+    if (!empty_) ask_for_log_lengths(facts_, network_);
     // The database trails the log, and a member that waits is compared with others that wait by both.
-    if (facts_.disk.has_data() && !world_.volume.etcd_process())
-      facts_.disk.add_log(world_.volume.read_log(facts_.disk));
+    if (facts_.disk.has_data() && !volume_.etcd_process()) facts_.disk.add_log(volume_.read_log(facts_.disk));
   }
 
   Step decide() override { return (empty_ ? decide_empty_recovery : decide_recovery)(facts_, operators_word_); }
 
   std::optional<Step> act(const Step& step) override {
     const SubmitRequest& request = std::get<SubmitRequest>(step.action);
-    if (empty_) return done_because(why::founding_alone(facts_.self.name, step.reason, submit(request)));
-    world_.host.prepare_to_recover();
-    const Reason note = world_.host.can_bump_revision() ? Reason{} : why::note(why::cannot_bump_revision());
+    if (empty_) return done(why::founding_alone(facts_.self.name, step.reason, submit(request)));
+    host_.prepare_to_recover();
+    const Reason note = host_.can_bump_revision() ? Reason{} : why::note(why::cannot_bump_revision());
     const Reason others = has_lost_all_addresses(facts_) ? why::others_follow() : why::others_need_rejoin();
-    return done_because(why::recovering(facts_.self.name, step.reason, others, note, submit(request)));
+    return done(why::recovering(facts_.self.name, step.reason, others, note, submit(request)));
   }
 
   bool empty_, operators_word_;
@@ -99,12 +98,11 @@ class RequestRecovery : public Job {
 
 }  // namespace
 
-Step remove(World world, Setup setup, const std::string& name) { return Remove(world, std::move(setup), name).drive(); }
+Step remove(World world, const Setup& setup, const std::string& name) { return Remove(world, setup, name).drive(); }
+Step rejoin(World world, const Setup& setup) { return Rejoin(world, setup).drive(); }
 
-Step rejoin(World world, Setup setup) { return Rejoin(world, std::move(setup)).drive(); }
-
-Step recover(World world, Setup setup, bool empty, bool operators_word) {
-  return RequestRecovery(world, std::move(setup), empty, operators_word).drive();
+Step recover(World world, const Setup& setup, bool empty, bool operators_word) {
+  return RequestRecovery(world, setup, empty, operators_word).drive();
 }
 
 }  // namespace entrypoint::jobs

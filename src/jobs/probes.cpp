@@ -8,8 +8,8 @@
 
 namespace entrypoint::jobs {
 
-Step check_readiness(World world, Setup setup) {
-  Observer observer(world, std::move(setup));
+Step check_readiness(World world, const Setup& setup) {
+  Observer observer(world, setup);
   observer.read_disk();
   const auto is_ready = [](const Facts& heard) { return decide_readiness(heard).is<Done>(); };
   if (observer.facts().disk.has_data())
@@ -19,8 +19,8 @@ Step check_readiness(World world, Setup setup) {
   return verdict;
 }
 
-Step check_prune(World world, Setup setup) {
-  Observer observer(world, std::move(setup));
+Step check_prune(World world, const Setup& setup) {
+  Observer observer(world, setup);
   observer.read_disk();
   const bool is_blank = observer.facts().disk.blank();
   if (is_blank) observer.learn_size();
@@ -30,8 +30,8 @@ Step check_prune(World world, Setup setup) {
   return verdict;
 }
 
-Health check_health(World world, Setup setup) {
-  Observer observer(world, std::move(setup));
+Health check_health(World world, const Setup& setup) {
+  Observer observer(world, setup);
   observer.observe_everything();
   const auto clusters = find_clusters(observer.facts());
   const Cluster* cluster = cluster_at_hand(observer.facts(), clusters);

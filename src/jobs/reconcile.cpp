@@ -13,7 +13,7 @@ class Reconcile : public Job {
 
  private:
   void observe() override {
-    if (auto changed = world_.host.changed_settings()) {  // as a mounted ConfigMap does under a running pod
+    if (auto changed = host_.changed_settings()) {  // as a mounted ConfigMap does under a running pod
       follow(std::move(*changed));
       calm_until_ = {};
     }
@@ -21,7 +21,7 @@ class Reconcile : public Job {
     if (!facts_.disk.has_data()) return;
     // The cheap survey takes no login and no Kubernetes API. A member past the StatefulSet's size that still answers
     // has a pod to `leave`, and can wait for the next full one.
-    if (!auth_is_due(facts_) && world_.clock.now() < calm_until_) {
+    if (!auth_is_due(facts_) && clock_.now() < calm_until_) {
       survey({.depth = Depth::own_health, .asks_service = false});
       if (is_calm(facts_)) return;
     }
@@ -29,30 +29,28 @@ class Reconcile : public Job {
     facts_.size_came_first = facts_.recovers_unasked && is_leaderless_;
     if (facts_.size_came_first) learn_size();
     survey({});
-    is_leaderless_ = std::ranges::none_of(find_clusters(facts_), &Cluster::has_leader);
+    is_leaderless_ = none_of(find_clusters(facts_), &Cluster::has_leader);
     if (!facts_.size_came_first && we_lead(facts_)) learn_size();
-    if (const auto contact = auth_is_due(facts_) ? contact_for_auth(facts_) : std::nullopt) {
-      try_auth([&] { return world_.network.auth_is_on(*contact); });
-    }
+    if (const auto contact = auth_is_due(facts_) ? contact_for_auth(facts_) : std::nullopt)
+      try_auth([&] { return network_.auth_is_on(*contact); });
   }
 
   Step decide() override {
     Step step = decide_reconcile(facts_);
     if (!step.is<Done>()) calm_until_ = {};
-    if (step.is<Done>() && facts_.depth == Depth::leaders) calm_until_ = world_.clock.now() + between_full_surveys;
+    if (step.is<Done>() && facts_.depth == Depth::leaders) calm_until_ = clock_.now() + between_full_surveys;
     return step;
   }
 
   std::optional<Step> act(const Step& step) override {
     if (const auto* request = std::get_if<SubmitRequest>(&step.action)) {
-      world_.host.prepare_to_recover();
-      world_.host.log(Level::warning, why::both(step.reason, submit(*request)));
+      host_.prepare_to_recover();
+      host_.log(Level::warning, why::both(step.reason, submit(*request)));
       return std::nullopt;
     }
     if (!step.is<EnableAuth>()) return Job::act(step);
     try_auth([&] {
-      world_.host.log(Level::info,
-                      why::auth_is_enabled(world_.network.enable_auth(std::get<EnableAuth>(step.action).contact)));
+      host_.log(Level::info, why::auth_is_enabled(network_.enable_auth(std::get<EnableAuth>(step.action).contact)));
       return true;
     });
     return decide();
@@ -70,10 +68,10 @@ class Reconcile : public Job {
 
 }  // namespace
 
-Step reconcile(World world, Setup setup, Duration timeout) {
+Step reconcile(World world, const Setup& setup, Duration timeout) {
   // The pause outlasts a cached size, which is thus never older than the list that it is held against.
   return Reconcile(
-             world, std::move(setup),
+             world, setup,
              {.deadline = timeout, .least_pause = size_lifetime, .repeats = timeout == forever, .checks_host = false})
       .drive();
 }

@@ -7,11 +7,8 @@
 #include <resolv.h>
 
 #include <array>
-#include <chrono>
-#include <memory>
-#include <set>
 
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -50,7 +47,7 @@ Lookup peek_at(const std::string& name) {
   return {.no_such_name = size < 0 && h_errno == HOST_NOT_FOUND};
 }
 
-std::vector<std::string> own_addresses() {
+Texts own_addresses() {
   ifaddrs* first = nullptr;
   checked(::getifaddrs(&first), "cannot list the network interfaces");
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, ::freeifaddrs);

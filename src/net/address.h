@@ -13,7 +13,7 @@ Lookup look_up(const std::string& name);
 Lookup peek_at(const std::string& name);
 
 // Of the interfaces that are up, but for link-local ones.
-std::vector<std::string> own_addresses();
+Texts own_addresses();
 
 bool is_ip_address(const std::string& host);
 bool is_loopback(const std::string& host);

@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -32,9 +32,8 @@ TlsIdentity load_identity(const std::string& cert, const std::string& key) {
 
 void check_client_identity(const std::string& cert, const std::string& key) {
   const TlsIdentity identity = load_identity(cert, key);
-  if ((X509_get_extended_key_usage(SSL_CTX_get0_certificate(identity.get())) & (XKU_SSL_CLIENT | XKU_ANYEKU)) == 0) {
+  if ((X509_get_extended_key_usage(SSL_CTX_get0_certificate(identity.get())) & (XKU_SSL_CLIENT | XKU_ANYEKU)) == 0)
     throw BadInput(cert + ": expected a certificate whose key usage allows clientAuth, since we call etcd with it");
-  }
 }
 
 std::string common_name_of(const std::string& cert, const std::string& key) {

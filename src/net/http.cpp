@@ -2,13 +2,11 @@
 
 #include <sys/eventfd.h>
 
-#include <algorithm>
 #include <future>
 #include <list>
 #include <thread>
 
 #include "net/transfer.h"
-#include "os/errors.h"
 #include "os/files.h"
 
 namespace entrypoint {

@@ -1,9 +1,6 @@
 // HTTP requests, many at once under one deadline. No proxy is used, and no redirect is followed.
 #pragma once
 
-#include <functional>
-#include <map>
-
 #include "net/address.h"
 
 namespace entrypoint {
@@ -29,8 +26,8 @@ struct HttpRequest {
   std::string method = "GET";
   std::string url;
   Protocol protocol = Protocol::http1;
-  Family family = Family::any;       // of the addresses to look up
-  std::vector<std::string> headers;  // "Name: value"
+  Family family = Family::any;  // of the addresses to look up
+  Texts headers;                // "Name: value"
   std::string body;
   Tls tls;
   std::string user;  // for basic auth
@@ -38,9 +35,7 @@ struct HttpRequest {
 };
 
 struct HttpReply {
-  enum class Failure { none, unresolved, refused, other };
-  Failure failure = Failure::none;
-  std::string error;  // with a failure; the same text each time that it recurs
+  Problem failure;  // if nothing came back; with the same text each time that it recurs
   long status = 0;
   std::map<std::string, std::string> headers;  // by lower-case name
   std::string body;
@@ -50,18 +45,13 @@ struct HttpReply {
   std::string header(const std::string& name) const;
 };
 
-inline HttpReply unanswered() { return {.failure = HttpReply::Failure::other, .error = "no answer in time"}; }
-inline HttpReply unresolved() {
-  return {.failure = HttpReply::Failure::unresolved, .error = "the name does not resolve"};
-}
+inline HttpReply unanswered() { return {{Cause::no_answer, "no answer in time"}}; }
 
 // Callbacks run inside run(), on its thread, and may add to the batch. They are not called for what is unanswered
 // at its end. Nothing is cached from one batch to the next, since pods change their addresses.
 class Batch {
  public:
   explicit Batch(Duration deadline);
-  Batch(const Batch&) = delete;
-  Batch& operator=(const Batch&) = delete;
   ~Batch();
 
   void send(HttpRequest request, std::function<void(const HttpReply&)> then);

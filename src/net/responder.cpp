@@ -9,10 +9,9 @@
 
 #include <array>
 #include <list>
-#include <vector>
 
 #include "net/address.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -102,9 +101,8 @@ bool Responder::advance(Connection& connection) {
   std::array<char, 16384> bytes{};
   if (!connection.stream) return ::recv(connection.socket.get(), bytes.data(), bytes.size(), 0) > 0;
   ERR_clear_error();
-  if (BIO_read(connection.stream.get(), bytes.data(), bytes.size()) <= 0) {
+  if (BIO_read(connection.stream.get(), bytes.data(), bytes.size()) <= 0)
     return BIO_should_retry(connection.stream.get()) != 0;
-  }
   const std::string_view start(bytes.data(), bytes.size());
   connection.held = start.starts_with("GET /raft") || start.starts_with("POST /raft");
   if (!connection.held) reply_to(connection);

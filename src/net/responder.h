@@ -2,7 +2,6 @@
 #pragma once
 
 #include <mutex>
-#include <string>
 #include <thread>
 
 #include "net/certificates.h"
@@ -19,8 +18,6 @@ class Responder {
  public:
   // An empty address means all. With an identity it speaks TLS. Throws if the port cannot be had.
   Responder(const std::string& address, int port, TlsIdentity identity, std::string reply);
-  Responder(const Responder&) = delete;
-  Responder& operator=(const Responder&) = delete;
   ~Responder();
 
   void set_reply(std::string reply);

@@ -1,5 +1,3 @@
-#include "net/stream.h"
-
 #include "net/transfer.h"
 
 namespace entrypoint {

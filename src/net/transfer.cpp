@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <stdexcept>
 
 #include "os/text.h"
 
@@ -90,7 +88,6 @@ bool Transfer::needs_alias(CURLcode result) const {
 }
 
 HttpReply Transfer::finish(CURLcode result) {
-  using enum HttpReply::Failure;
   if (result == CURLE_OK) {
     curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &reply_.status);
     for (curl_header* header = nullptr;
@@ -99,18 +96,17 @@ HttpReply Transfer::finish(CURLcode result) {
     }
     return std::move(reply_);
   }
-  if (received_ > reply_limit) {
-    return {.failure = other, .error = fmt::format("the reply is larger than the limit of {} bytes", reply_limit)};
-  }
-  if (result == CURLE_COULDNT_RESOLVE_HOST) return entrypoint::unresolved();
+  if (received_ > reply_limit)
+    return {{Cause::no_answer, fmt::format("the reply is larger than the limit of {} bytes", reply_limit)}};
+  if (result == CURLE_COULDNT_RESOLVE_HOST) return {{Cause::unresolved, "the name does not resolve"}};
   if (result == CURLE_COULDNT_CONNECT) {  // libcurl's own text for it holds a duration
     long number = 0;
     curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &number);
-    return {.failure = number == ECONNREFUSED ? refused : other,
-            .error = std::generic_category().message(static_cast<int>(number))};
+    return {{number == ECONNREFUSED ? Cause::refused : Cause::no_answer,
+             std::generic_category().message(static_cast<int>(number))}};
   }
   const bool detailed = error_.front() != '\0' && result != CURLE_OPERATION_TIMEDOUT;
-  return {.failure = other, .error = detailed ? error_.data() : curl_easy_strerror(result)};
+  return {{Cause::no_answer, detailed ? error_.data() : curl_easy_strerror(result)}};
 }
 
 std::size_t Transfer::count_bytes(char* /*bytes*/, std::size_t /*size*/, std::size_t count, Transfer* transfer) {

@@ -14,8 +14,6 @@ class Transfer {
   // With `under_alias`, connects to the URL's host but expects the certificate to bear `request.tls.alias`.
   explicit Transfer(HttpRequest request, bool under_alias = false);
   Transfer(const Transfer&) = delete;
-  Transfer& operator=(const Transfer&) = delete;
-  ~Transfer() = default;
 
   CURL* handle() const { return handle_.get(); }
   const HttpRequest& request() const { return request_; }
@@ -41,5 +39,12 @@ class Transfer {
   List connect_to_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_easy_init(), curl_easy_cleanup};
 };
+
+// For bodies of any size, so that there is no deadline but for a stall.
+using Sink = std::function<void(std::string_view)>;
+
+// `tune` sets further options on libcurl's handle. With a `sink`, the body of a success goes there as it comes, and
+// what the sink throws is passed on. Trailers end up among the reply's headers.
+HttpReply stream(const HttpRequest& request, const std::function<void(CURL*)>& tune, const Sink& sink);
 
 }  // namespace entrypoint

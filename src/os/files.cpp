@@ -8,8 +8,6 @@
 
 #include <array>
 
-#include "os/errors.h"
-
 namespace entrypoint {
 namespace {
 
@@ -19,7 +17,7 @@ struct stat status_of(const Path& path) {
   return status;
 }
 
-void sync_parent(const Path& path) { sync_to_disk(std::filesystem::absolute(path).parent_path()); }
+void sync_parent(const Path& path) { sync_to_disk(fs::absolute(path).parent_path()); }
 
 }  // namespace
 
@@ -30,8 +28,8 @@ Path without_final_slash(const Path& path) {
 
 Path nearest_existing(const Path& path) {
   std::error_code ignored;
-  Path nearest = std::filesystem::absolute(path);
-  while (!std::filesystem::exists(nearest, ignored)) nearest = nearest.parent_path();
+  Path nearest = fs::absolute(path);
+  while (!fs::exists(nearest, ignored)) nearest = nearest.parent_path();
   return nearest;
 }
 
@@ -96,30 +94,30 @@ void write_all(const Descriptor& file, std::string_view content, const std::stri
   }
 }
 
-void write_durably(const Path& path, std::string_view content, std::filesystem::perms mode) {
+void write_durably(const Path& path, std::string_view content, fs::perms mode) {
   const Path draft = draft_of(path);
   const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
   write_all(file, content, draft);
-  std::filesystem::permissions(draft, mode);
+  fs::permissions(draft, mode);
   checked(::fsync(file.get()), "cannot write " + draft.string());
   rename_durably(draft, path);
 }
 
 void rename_durably(const Path& from, const Path& to) {
-  std::filesystem::rename(from, to);
+  fs::rename(from, to);
   sync_parent(to);
   if (from.parent_path() != to.parent_path()) sync_parent(from);
 }
 
 void remove_durably(const Path& path) {
-  if (std::filesystem::remove(path)) sync_parent(path);
+  if (fs::remove(path)) sync_parent(path);
 }
 
 void make_directories(const Path& path) {
   Path partial;
   for (const Path& part : path) {
     partial /= part;
-    if (std::filesystem::is_directory(partial)) continue;
+    if (fs::is_directory(partial)) continue;
     // Members that share a parent directory may make it at the same moment.
     if (::mkdir(partial.c_str(), S_IRWXU) < 0 && errno != EEXIST) checked(-1, "cannot create " + partial.string());
     sync_parent(partial);
@@ -129,17 +127,17 @@ void make_directories(const Path& path) {
 void require_room(const Path& directory, std::uint64_t bytes, const std::string& what) {
   constexpr std::uint64_t mebibyte = 1 << 20;
   const Path place = nearest_existing(directory);
-  if (std::filesystem::space(place).available >= bytes) return;
+  if (fs::space(place).available >= bytes) return;
   throw std::runtime_error(fmt::format("{} needs {} MiB of room in {}; free or enlarge the volume", what,
                                        (bytes + mebibyte - 1) / mebibyte, place.string()));
 }
 
 std::uint64_t size_of(const Path& path) try {
-  const auto type = std::filesystem::symlink_status(path).type();
-  if (type == std::filesystem::file_type::regular) return std::filesystem::file_size(path);
+  const auto type = fs::symlink_status(path).type();
+  if (type == fs::file_type::regular) return fs::file_size(path);
   std::uint64_t bytes = 0;
-  if (type != std::filesystem::file_type::directory) return bytes;
-  for (const auto& entry : std::filesystem::directory_iterator(path)) bytes += size_of(entry);
+  if (type != fs::file_type::directory) return bytes;
+  for (const auto& entry : fs::directory_iterator(path)) bytes += size_of(entry);
   return bytes;
 } catch (const std::system_error& error) {
   if (!is_missing(error)) throw;
@@ -155,9 +153,8 @@ void release_final_zeros(const Path& path) {
   const auto block_size = std::ssize(zeros);
   if (status.st_blocks * 512 + block_size < status.st_size) return;  // done before
   off_t start = status.st_size;
-  for (std::string block = zeros; start >= block_size; start -= block_size) {
+  for (std::string block = zeros; start >= block_size; start -= block_size)
     if (::pread(file.get(), block.data(), block.size(), start - block_size) != block_size || block != zeros) break;
-  }
   ::fallocate(file.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start, status.st_size - start);
 }
 

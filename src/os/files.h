@@ -1,16 +1,15 @@
 // Files whose changes outlive a power cut. Every function throws if it fails.
 #pragma once
 
-#include <cstdint>
+#include <cerrno>
 #include <filesystem>
-#include <string>
-#include <string_view>
-#include <system_error>
-#include <utility>
+
+#include "world/errors.h"
 
 namespace entrypoint {
 
-using Path = std::filesystem::path;
+namespace fs = std::filesystem;
+using Path = fs::path;
 
 // In its normal form, so that it has a file name and a parent.
 Path without_final_slash(const Path& path);
@@ -62,8 +61,7 @@ void write_all(const Descriptor& file, std::string_view content, const std::stri
 // Readers see the old content or the new, never a part: it is written to a draft, which is then renamed.
 inline Path draft_of(const Path& path) { return path.string() + ".new"; }
 void write_durably(const Path& path, std::string_view content,
-                   std::filesystem::perms mode = std::filesystem::perms::owner_read |
-                                                 std::filesystem::perms::owner_write);
+                   fs::perms mode = fs::perms::owner_read | fs::perms::owner_write);
 void rename_durably(const Path& from, const Path& to);
 // A missing file is no failure.
 void remove_durably(const Path& path);
@@ -81,5 +79,12 @@ bool on_one_file_system(const Path& one, const Path& other);
 void release_final_zeros(const Path& path);
 // A file's content, or a directory's entries.
 void sync_to_disk(const Path& path);
+
+// Passes a system call's result on, or throws "`what`: <errno's text>".
+template <typename Result>
+Result checked(Result result, const std::string& what) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), what);
+  return result;
+}
 
 }  // namespace entrypoint

@@ -14,7 +14,7 @@
 #include <csignal>
 #include <sstream>
 
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -29,7 +29,7 @@ class ExecCall {
   int operator()() const { return ::execve(argv_.front(), argv_.data(), envp_.data()); }
 
  private:
-  static std::vector<char*> pointers(const std::vector<std::string>& texts) {
+  static std::vector<char*> pointers(const Texts& texts) {
     std::vector<char*> result(texts.size() + 1, nullptr);
     for (std::size_t i = 0; i < texts.size(); ++i) result[i] = const_cast<char*>(texts[i].c_str());
     return result;
@@ -57,14 +57,12 @@ void run_as_orphan(const Work& work) {
   if (::waitpid(child, &status, 0) < 0 || status != 0) throw std::runtime_error("cannot start a process");
 }
 
-bool is_program(const Path& path) {
-  return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path);
-}
+bool is_program(const Path& path) { return ::access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path); }
 
 }  // namespace
 
-std::vector<std::string> own_environment() {
-  std::vector<std::string> variables;
+Texts own_environment() {
+  Texts variables;
   for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
   return variables;
 }
@@ -86,9 +84,8 @@ Path own_binary() { return reinterpret_cast<const char*>(::getauxval(AT_EXECFN))
 std::optional<Path> find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) return is_program(name) ? std::optional<Path>(name) : std::nullopt;
   std::istringstream directories(environment_variable("PATH"));
-  for (std::string directory; std::getline(directories, directory, ':');) {
+  for (std::string directory; std::getline(directories, directory, ':');)
     if (Path path = Path(directory) / name; is_program(path)) return path;
-  }
   return std::nullopt;
 }
 
@@ -158,8 +155,8 @@ void stop_soon(pid_t process) {
 
 void spawn_orphan(const Program& program) { run_as_orphan(ExecCall(program)); }
 
-std::string quoted_command(const std::vector<std::string>& arguments) {
-  std::vector<std::string> words;
+std::string quoted_command(const Texts& arguments) {
+  Texts words;
   for (const std::string& argument : arguments) {
     std::string word;
     for (const char letter : argument) word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);

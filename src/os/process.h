@@ -3,17 +3,13 @@
 
 #include <sys/types.h>
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "os/files.h"
 
 namespace entrypoint {
 
 struct Program {
-  std::vector<std::string> arguments;    // the first is the program's path
-  std::vector<std::string> environment;  // NAME=value
+  Texts arguments;    // the first is the program's path
+  Texts environment;  // NAME=value
 };
 
 struct Outcome {
@@ -21,7 +17,7 @@ struct Outcome {
   std::string output;  // stdout and stderr together
 };
 
-std::vector<std::string> own_environment();
+Texts own_environment();
 // Empty if unset.
 std::string environment_variable(const char* name);
 std::string own_host_name();
@@ -75,7 +71,7 @@ void stop_soon(pid_t process);
 void spawn_orphan(const Program& program);
 
 // As a shell would take it.
-std::string quoted_command(const std::vector<std::string>& arguments);
+std::string quoted_command(const Texts& arguments);
 
 // Hex digits from the kernel's random source.
 std::string random_word();

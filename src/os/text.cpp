@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <cctype>
 
@@ -10,7 +9,7 @@ namespace entrypoint {
 
 bool is_name(std::string_view text, std::string_view others) {
   constexpr std::size_t longest = 253;
-  return !text.empty() && text.size() <= longest && std::ranges::all_of(text, [&](char letter) {
+  return !text.empty() && text.size() <= longest && all_of(text, [&](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || others.find(letter) != std::string_view::npos;
   });
 }

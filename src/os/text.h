@@ -1,9 +1,7 @@
 // Text from outside, and text for people.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#include "core/model.h"
 
 namespace entrypoint {
 

@@ -1,7 +1,7 @@
 // The real Network: etcd's ports, DNS and the Kubernetes API.
 #pragma once
 
-#include "etcd/auth.h"
+#include "etcd/api.h"
 #include "host/pod.h"
 #include "net/responder.h"
 #include "world/network.h"
@@ -13,7 +13,7 @@ class RealNetwork final : public Network {
   explicit RealNetwork(const Pod& pod) : api(pod.settings), pod_(pod) {}
 
   std::unique_ptr<Questions> begin_questions(Duration deadline) override;  // questions.cpp
-  std::vector<std::string> own_addresses() override { return entrypoint::own_addresses(); }
+  Texts own_addresses() override { return entrypoint::own_addresses(); }
   std::vector<Member> ask_for_wanted() override;
   void show_beacon(const Beacon& beacon) override;
   void hide_beacon() override { responder_.reset(); }

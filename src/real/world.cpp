@@ -3,13 +3,9 @@
 #include <spdlog/spdlog.h>
 
 #include <csignal>
-#include <thread>
 
-#include "disk/ticket.h"
-#include "host/preflight.h"
-#include "host/replay.h"
-#include "host/restore_tool.h"
-#include "host/restorer.h"
+#include "disk/own_files.h"
+#include "host/etcd_binary.h"
 
 namespace entrypoint {
 
@@ -26,12 +22,6 @@ void RealWorld::begin_preflight() {
   warnings_ = pod.settings.warnings;
   warnings_.insert(warnings_.end(), pod.command_line.warnings().begin(), pod.command_line.warnings().end());
 }
-
-Duration RealWorld::now() { return std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()); }
-void RealWorld::sleep(Duration time) { std::this_thread::sleep_for(time); }
-std::chrono::microseconds RealWorld::cpu_time() {
-  return std::chrono::microseconds(std::clock());
-}  // POSIX fixes the unit
 
 void RealWorld::log(Level level, const Reason& reason) {
   constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
@@ -66,7 +56,7 @@ Ticket RealWorld::make_ticket(const OfferTicket& offer) {
 
 void RealWorld::start_promote() {
   Program program{.arguments = {own_binary(), "promote"}, .environment = own_environment()};
-  std::vector<std::string>& words = program.arguments;
+  Texts& words = program.arguments;
   for (const auto& [flag, value] : invocation_.flags) words.insert(words.end(), {"--" + flag, value});
   words.emplace_back("--");
   words.insert(words.end(), invocation_.etcd_arguments.begin(), invocation_.etcd_arguments.end());
@@ -86,17 +76,5 @@ bool RealWorld::stop_etcd(int process) {
   stop_soon(process);
   return true;
 }
-
-bool RealWorld::can_bump_revision() { return entrypoint::can_bump_revision(find_etcd(pod.settings)); }
-void RealWorld::prepare_to_recover() { require_room_to_recover(pod.volume); }
-void RealWorld::stage_recovery(const Disk& disk, Id predecessor) {
-  entrypoint::stage_recovery(pod, *etcd_, disk, predecessor);
-}
-
-std::vector<StoredFile> RealWorld::list_snapshots() {
-  return snapshots_ = restorable_snapshots(pod.settings.restore_snapshot);
-}
-void RealWorld::prepare_to_restore(const StoredFile& file) { require_room_to_restore(pod, file); }
-bool RealWorld::stage_restore(const StoredFile& file) { return stage_snapshot(pod, *etcd_, file, snapshots_); }
 
 }  // namespace entrypoint

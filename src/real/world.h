@@ -1,7 +1,9 @@
 // The real World, for one invocation. It is its own Clock and Host. Making one changes nothing, and throws BadInput.
 #pragma once
 
-#include "host/etcd_binary.h"
+#include <thread>
+
+#include "host/restore.h"
 #include "real/network.h"
 #include "world/world.h"
 
@@ -19,9 +21,9 @@ class RealWorld final : Clock, public Host {
   void log(Level level, const Reason& reason) override;
 
  private:
-  Duration now() override;
-  void sleep(Duration time) override;
-  std::chrono::microseconds cpu_time() override;
+  Duration now() override { return floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()); }
+  void sleep(Duration time) override { std::this_thread::sleep_for(time); }
+  std::chrono::microseconds cpu_time() override { return 1us * std::clock(); }  // POSIX fixes the unit
 
   std::string random_word() override { return entrypoint::random_word(); }
   std::optional<Setup> changed_settings() override;
@@ -32,17 +34,17 @@ class RealWorld final : Clock, public Host {
   void start_promote() override;
   void exec_etcd(const Action& start) override;
   bool stop_etcd(int process) override;
-  bool can_bump_revision() override;
-  void prepare_to_recover() override;
-  std::vector<StoredFile> list_snapshots() override;
-  void prepare_to_restore(const StoredFile& file) override;
-  void stage_recovery(const Disk& disk, Id predecessor) override;
-  bool stage_restore(const StoredFile& file) override;
+  bool can_bump_revision() override { return tool_can_bump_revision(find_etcd(pod.settings)); }
+  void prepare_to_recover() override { require_room_to_recover(pod.volume); }
+  std::vector<StoredFile> list_snapshots() override { return snapshots_ = restorable_snapshots(pod); }
+  void prepare_to_restore(const StoredFile& file) override { require_room_to_restore(pod, file); }
+  void stage_recovery(const Disk& disk, Id predecessor) override { stage_own_data(pod, *etcd_, disk, predecessor); }
+  bool stage_restore(const StoredFile& file) override { return stage_snapshot(pod, *etcd_, file, snapshots_); }
 
   const Invocation& invocation_;
   std::vector<SettingsFile> files_;
   std::optional<EtcdBinary> etcd_;
-  std::vector<std::string> warnings_;  // told once the preflight has passed
+  Texts warnings_;  // told once the preflight has passed
   std::vector<StoredFile> snapshots_;
 
  public:

@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 #include <ini.h>
 
-#include <map>
-
-#include "os/errors.h"
 #include "os/files.h"
 #include "os/text.h"
 
@@ -17,7 +14,7 @@ using Profile = std::map<std::string, std::string>;
 // Adds what the INI file says under [name] or [profile name]. A missing file says nothing.
 void read_profile(const Path& file, const std::string& name, Profile& profile) try {
   std::error_code ignored;
-  if (!std::filesystem::exists(file, ignored)) return;
+  if (!fs::exists(file, ignored)) return;
   std::string text = read_secret(file);
   // inih cuts long headings short, so ours gets a short one.
   for (std::size_t at = 0; (at = text.find(name + "]", at)) != std::string::npos; at += 2)
@@ -31,9 +28,8 @@ void read_profile(const Path& file, const std::string& name, Profile& profile) t
     return 1;
   };
   ini_parse_string(text.c_str(), take, &sections);
-  for (const std::string& heading : {name, "profile " + name, std::string("*"), std::string("profile *")}) {
+  for (const std::string& heading : {name, "profile " + name, std::string("*"), std::string("profile *")})
     for (const auto& [key, value] : sections[heading]) profile[key] = value;
-  }
 } catch (const std::runtime_error& error) {
   throw BadInput(error.what());
 }

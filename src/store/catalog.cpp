@@ -1,11 +1,9 @@
-#include "store/catalog.h"
-
 #include <fmt/chrono.h>
 
-#include <algorithm>
 #include <cinttypes>
 
 #include "os/text.h"
+#include "store/store.h"
 
 namespace entrypoint {
 
@@ -29,9 +27,8 @@ std::optional<Label> parse_label(const std::string& name) {
 
 std::vector<Label> labels_of(const std::vector<StoredFile>& files) {
   std::vector<Label> labels;
-  for (const StoredFile& file : files) {
+  for (const StoredFile& file : files)
     if (const auto label = parse_label(file.name)) labels.push_back(*label);
-  }
   std::ranges::sort(labels);
   return labels;
 }

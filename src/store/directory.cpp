@@ -4,14 +4,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "os/errors.h"
-#include "store/catalog.h"
+#include "os/files.h"
 #include "store/store.h"
 
 namespace entrypoint {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr const char* draft_suffix = ".partial";
 constexpr std::size_t writeback_size = 4 << 20;

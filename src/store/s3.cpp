@@ -4,16 +4,14 @@
 #include <openssl/evp.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <future>
 #include <thread>
 
-#include "net/stream.h"
+#include "net/transfer.h"
 #include "os/process.h"
 #include "os/text.h"
 #include "store/aws.h"
-#include "store/catalog.h"
-#include "store/s3_formats.h"
+#include "store/store.h"
 
 namespace entrypoint {
 namespace {
@@ -51,7 +49,7 @@ std::string missing_result(const S3Request& request, const HttpReply& reply) {
 
 // Empty for a success.
 std::string failure_of(const S3Request& request, const HttpReply& reply) {
-  if (reply.status == 0) return reply.error.empty() ? "no answer" : reply.error;
+  if (reply.status == 0) return reply.failure.text.empty() ? "no answer" : reply.failure.text;
   const std::string code = xml_text(reply.body, "Code");
   if (!code.empty()) return printable(code + ": " + xml_text(reply.body, "Message"));
   if (!reply.ok()) return fmt::format("HTTP status {}", reply.status);
@@ -104,9 +102,8 @@ class Bucket {
                      .user = aws_.key_id,
                      .password = aws_.secret};
     const bool has_body = request.method == "PUT" || request.method == "POST";
-    if (has_body) {
+    if (has_body)
       http.headers = {"Content-Type: application/octet-stream", "Content-MD5: " + content_md5(request.body)};
-    }
     http.headers.emplace_back("x-amz-content-sha256: UNSIGNED-PAYLOAD");
     if (!aws_.session_token.empty()) http.headers.push_back("x-amz-security-token: " + aws_.session_token);
     const auto tune = [&](CURL* handle) {
@@ -228,9 +225,8 @@ class S3Store : public Store {
   std::optional<StoredFile> as_file() override {
     // Under the prefix first, since a policy may allow no other listing.
     if (key_.empty() || !list().empty()) return std::nullopt;
-    for (const StoredFile& file : bucket_.list(key_)) {
+    for (const StoredFile& file : bucket_.list(key_))
       if (file.name.empty() && file.size > 0) return file;
-    }
     return std::nullopt;
   }
 

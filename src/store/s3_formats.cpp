@@ -1,8 +1,6 @@
-#include "store/s3_formats.h"
-
 #include <curl/curl.h>
 
-#include <memory>
+#include "store/aws.h"
 
 namespace entrypoint {
 

@@ -6,10 +6,7 @@
 
 #include "core/reasons.h"
 
-#define SAY(reason, sentence)     \
-  const decltype(reason) reason { \
-    { #reason, sentence }         \
-  }
+#define SAY(reason, sentence) const decltype(reason) reason(ReasonKind{#reason, sentence})
 
 namespace entrypoint::why {
 

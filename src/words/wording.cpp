@@ -3,8 +3,6 @@
 #include <fmt/args.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "os/text.h"
 
 namespace entrypoint {

@@ -1,35 +1,32 @@
 // The peers, DNS and the Kubernetes API, as typed questions and calls. No answer is sure to be current.
 #pragma once
 
-#include <functional>
-
 #include "core/health.h"
 #include "world/errors.h"
 
 namespace entrypoint {
 
-// Questions that are out at the same time, under one deadline. Each callback runs inside run(), and may ask more.
-// It gets the answer or else the problem, and is not called at all if nothing comes back in time.
+// Questions that are out at the same time, under one deadline. Each notes its answer or its problem in `heard`, and
+// then calls back inside run(), where more may be asked. If nothing comes back in time, it does neither.
 class Questions {
  public:
-  template <typename Answer>
-  using Then = std::function<void(Answer, Problem)>;
+  using Then = std::function<void()>;
   virtual ~Questions() = default;
 
   // From DNS alone. With `only_whether`, it tells only `no_such_name`, and leaves no denial of an address in a cache.
-  virtual void look_up(const std::string& name, bool only_whether, Then<Lookup> then) = 0;
+  virtual void look_up(const std::string& name, bool only_whether, std::function<void(const Lookup&)> then) = 0;
 
   // At a peer port, which answers without a quorum: with a member list, or else with a beacon.
-  virtual void ask_peer_port(const std::string& url, Then<std::pair<MemberList, Beacon>> then) = 0;
-  virtual void ask_for_tombstone(const std::string& url, Id cluster, Id member, Then<bool> then) = 0;
-  virtual void ask_for_versions(const std::string& url, bool at_client_port, Then<Versions> then) = 0;
+  virtual void ask_peer_port(const std::string& url, Heard& heard, Then then) = 0;
+  virtual void ask_for_tombstone(const std::string& url, Id cluster, Id member, Heard& heard, Then then) = 0;
+  virtual void ask_for_versions(const std::string& url, bool at_client_port, Heard& heard, Then then) = 0;
 
-  // At a client port, which hangs until its member has seen a quorum. An anonymous question carries no secret.
-  virtual void ask_for_members(const Contact& contact, Then<MemberList> then) = 0;
-  virtual void ask_for_status(const Contact& contact, bool anonymously, Then<Status> then) = 0;
-  virtual void ask_for_health(const std::string& url, bool anonymously, Then<bool> then) = 0;
+  // At a client port, which hangs until its member has seen a quorum. The last two go to `heard.client_url`.
+  virtual void ask_for_members(const std::string& url, Heard& heard, Then then) = 0;
+  virtual void ask_for_status(Heard& heard, Then then) = 0;
+  virtual void ask_for_health(Heard& heard, Then then) = 0;
   // From the metrics, which need neither a quorum nor a login.
-  virtual void ask_for_log_length(const std::string& url, Then<std::uint64_t> then) = 0;
+  virtual void ask_for_log_length(const std::string& url, Heard& heard, Then then) = 0;
 
   // Until all are answered, the deadline has passed, or `enough` has held for `grace`.
   virtual void run(const std::function<bool()>& enough, Duration grace) = 0;
@@ -39,7 +36,7 @@ class Network {
  public:
   virtual ~Network() = default;
   virtual std::unique_ptr<Questions> begin_questions(Duration deadline) = 0;
-  virtual std::vector<std::string> own_addresses() = 0;
+  virtual Texts own_addresses() = 0;
   // The pods of the StatefulSet, at the size that the Kubernetes API gives.
   virtual std::vector<Member> ask_for_wanted() = 0;
 

@@ -12,7 +12,7 @@ inline void check_grpc_body(const std::string& body) {
   for (const char* path : {"/cluster/member/list", "/cluster/member/add", "/maintenance/status", "/maintenance/alarm",
                            "/auth/authenticate"}) {
     const HttpReply reply = decode_grpc_reply(path, {.status = 200, .body = body});
-    PROPERTY(reply.ok() == reply.error.empty());
+    PROPERTY(reply.ok() == reply.failure.text.empty());
     if (!reply.ok()) continue;
     PROPERTY(nlohmann::json::parse(reply.body).is_object());
     check_reply(reply.body);

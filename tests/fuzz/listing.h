@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "fuzz/property.h"
-#include "store/catalog.h"
-#include "store/s3_formats.h"
+#include "store/store.h"
+#include "store/aws.h"
 
 namespace entrypoint::fuzz {
 

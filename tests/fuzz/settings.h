@@ -1,9 +1,9 @@
 #pragma once
 
-#include "config/identity.h"
+#include "config/settings.h"
 #include "fuzz/property.h"
 #include "host/command_line.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint::fuzz {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "disk/ticket.h"
-#include "etcd/beacon.h"
+#include "disk/own_files.h"
+#include "etcd/replies.h"
 #include "fuzz/property.h"
 #include "words/wording.h"
 

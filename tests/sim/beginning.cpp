@@ -33,7 +33,8 @@ void choose_setting(World& world) {
   constexpr std::array sizings{"statefulset", "replicas", "members", "no size"};
   world.note(nullptr, "settings: {}{}{}{}{}{}", sizings[static_cast<int>(setting.sizing)],
              setting.reconcile ? ", reconcile" : "", setting.automatic_recovery ? ", automatic recovery" : "",
-             setting.auth ? ", auth" : "", setting.restore ? ", restore" : "", setting.endpoint ? ", boot as an endpoint" : "");
+             setting.auth ? ", auth" : "", setting.restore ? ", restore" : "",
+             setting.endpoint ? ", boot as an endpoint" : "");
 }
 
 // Saves the surveys of a founding. Its log still begins with unstarted member entries, for a replay to show.

@@ -131,6 +131,10 @@ const std::vector<Lasting> lasting_reasons{
      is_a_moved_learner,
      give_data_up},
     {"waits: a second cluster", {&why::peer_has_stale_list}, a_listed_url_is_another_clusters, remove_dead_member},
+    {"limit: another member has taken a listed address",
+     {&why::namesake_is_member},
+     a_listed_url_is_another_clusters,
+     remove_dead_member},
     {"waits: no quorum", {&why::peer_has_stale_list}, a_peer_cannot_catch_up},
     {"waits: no quorum",
      {&why::no_quorum, &why::has_not_caught_up, &why::does_not_serve, &why::is_still_a_learner, &why::has_old_peer_url},
@@ -150,7 +154,9 @@ const std::vector<Lasting> lasting_reasons{
      {&why::no_proof, &why::ordinal_0_founds, &why::founding_takes_absence},
      a_member_is_not_blank},
     {"waits: every snapshot is damaged", {&why::cannot_restore}, store_is_damaged, repair_store},
-    {"waits: every snapshot is damaged", {&why::first_has_yet_to_found, &why::ordinal_0_founds, &why::another_starts_anew}, another_waits},
+    {"waits: every snapshot is damaged",
+     {&why::first_has_yet_to_found, &why::ordinal_0_founds, &why::another_starts_anew},
+     another_waits},
     {"limit: the only endpoint waits for its second voter", {&why::no_endpoint_answers}, outsider_waits_for_a_joiner},
     {"waits: no endpoint", {&why::no_endpoint_answers}, outsider_is_gone},
 };
@@ -208,9 +214,11 @@ void check_whole(World& world) {
 }
 
 bool has_lost_a_voter_to_scaling(const World& world) {
-  const auto is_gone = [&](const Line& line) { return !line.learner && line.ordinal >= world.size && line.ordinal != outsider; };
-  return std::ranges::any_of(world.pods, [&](const Pod& pod) {
-    return pod.exists() && pod.volume.cluster != nullptr && std::ranges::any_of(pod.volume.cluster->roster().lines, is_gone);
+  const auto is_gone = [&](const Line& line) {
+    return !line.learner && line.ordinal >= world.size && line.ordinal != outsider;
+  };
+  return std::ranges::any_of(world.clusters, [&](const History& cluster) {
+    return !cluster.used.empty() && std::ranges::any_of(cluster.roster().lines, is_gone);
   });
 }
 

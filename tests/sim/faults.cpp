@@ -77,10 +77,14 @@ bool fail_api(World& world, Pod& /*pod*/) {
 bool scale(World& world, Pod& /*pod*/) {
   if (world.setting.sizing == Setting::Sizing::members) return false;
   const Setting& setting = world.setting;
-  const auto is_busy = [](const Pod& pod) { return pod.terminating || pod.processes[by_hand].runs() || pod.volume.disk.request != entrypoint::Request::none; };
-  world.scales_in_peace = setting.sizing == Setting::Sizing::statefulset && !setting.rough_network && !setting.unlucky_calls &&
-                          world.wear_offs.empty() && world.harms == 0 && is_whole(world) && std::ranges::none_of(world.pods, is_busy);
+  const auto is_busy = [](const Pod& pod) {
+    return pod.terminating || pod.processes[by_hand].runs() || pod.volume.disk.request != entrypoint::Request::none;
+  };
+  const bool is_peaceful = setting.sizing == Setting::Sizing::statefulset && !setting.rough_network &&
+                           !setting.unlucky_calls && world.wear_offs.empty() && world.harms == 0 && is_whole(world) &&
+                           std::ranges::none_of(world.pods, is_busy);
   resize(world, world.random.below(most_members + 1));
+  world.scales_in_peace = is_peaceful;
   return true;
 }
 
@@ -92,6 +96,7 @@ bool upgrade(World& world, Pod& pod) {
            (cluster != nullptr && other.volume.database.version < world.image);
   });
   if (world.image == etcd_3_2 || world.image == etcd_3_4 || world.image == etcd_3_7 || is_behind) return false;
+  if (world.image == etcd_3_5 && !is_whole(world)) return false;
   world.image = world.image == etcd_3_3 ? etcd_3_4 : world.image == etcd_3_5 ? etcd_3_6 : etcd_3_7;
   evict(world, pod);
   return true;

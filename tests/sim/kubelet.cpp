@@ -67,6 +67,7 @@ void terminate_pod(World& world, Pod& pod) {
 
 void resize(World& world, int size) {
   world.note(nullptr, "the wanted size is {}", size);
+  world.scales_in_peace = false;
   world.sizes.emplace_back(world.now, world.size = size);
   for (Pod& pod : world.pods) {
     if (pod.exists() != world.wants(pod)) tend_soon(world, pod, second);

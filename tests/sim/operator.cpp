@@ -45,8 +45,7 @@ bool probe_status(World& world, Pod& pod) {
     for (const auto* findings : {&health.problems, &health.notes}) {
       for (const entrypoint::Finding& finding : *findings) seam.host.log(entrypoint::Level::info, finding.message);
     }
-    return health.problems.empty() ? entrypoint::done_because({})
-                                   : entrypoint::refuse_because(health.problems.front().message);
+    return health.problems.empty() ? entrypoint::done({}) : entrypoint::refuse(health.problems.front().message);
   });
   if (verdict.is<entrypoint::Done>()) check_healthy(world, pod);
   return verdict.is<entrypoint::Done>();

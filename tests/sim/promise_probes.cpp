@@ -43,7 +43,8 @@ void check_healthy(World& world, const Pod& pod) {
     }
     if (!etcd.published || !reaches(world, pod, other)) continue;
     const bool is_own = other.volume.owner == ordinal;
-    const bool passes_for_owner = !is_own && ordinal >= size && (etcd.cluster->has_auth || !reaches(world, pod, world.pods[other.volume.owner]));
+    const bool passes_for_owner =
+        !is_own && ordinal >= size && (etcd.cluster->has_auth || !reaches(world, pod, world.pods[other.volume.owner]));
     world.check("`status` is not healthy while a member runs on another's data", is_own, hears && !passes_for_owner);
     if (passes_for_owner) world.count(event, taken_for_another);
   }

@@ -59,8 +59,8 @@ void check_right_to_remove(World& world, const Pod& pod, Command command, const 
       is_size_stale && (command == leave || (line.added <= process.watching_since && !heard(process, line.id)));
   const auto last_heard = process.last_heard.find(line.id);
   const Time silent_since = std::max(line.added, last_heard == process.last_heard.end() ? 0 : last_heard->second);
-  const bool is_abandoned =
-      silent_since + 60 * second <= world.now && (line.learner || !line.started || std::max(line.started_at, cluster.last_change) >= began);
+  const bool is_abandoned = silent_since + 60 * second <= world.now &&
+                            (line.learner || !line.started || std::max(line.started_at, cluster.last_change) >= began);
   world.check("a wanted member whose disk holds its ID is removed only if it is abandoned", is_abandoned, !is_excused);
 }
 
@@ -203,18 +203,19 @@ void check_turn(World& world, const Pod& pod) {
     world.disturbed = world.now;
     world.count(event, "limit: `rejoin` finds nobody to grant its turn");
   }
+  const Pod& leader = cluster.leader != nullptr ? *cluster.leader : pod;
   const auto is_of_another = [&](const Survey::Question& question) {
     return question.cluster != nullptr && question.cluster != &cluster;
   };
   const auto is_about_to_stop = [&](const Pod& other) {
-    return &other != &pod && other.volume.disk.request == entrypoint::Request::rejoin && linked(world, pod, other) &&
+    return &other != &pod && other.volume.disk.request == entrypoint::Request::rejoin && linked(world, leader, other) &&
            cluster.roster().has_voter(other.etcd.id) && other.to_stop == other.etcd_process;
   };
   // Another `rejoin` is no excuse, and nor is a lost answer.
   const bool is_sure = std::max(world.disturbed, cluster.last_change) + time_to_notice_a_stop < process.started &&
                        std::ranges::none_of(process.survey.questions, is_of_another);
   world.check("two `rejoin`s do not cost the quorum",
-              linked_voters(world, pod, pod.etcd.id) - std::ranges::count_if(world.pods, is_about_to_stop) >=
+              linked_voters(world, leader, pod.etcd.id) - std::ranges::count_if(world.pods, is_about_to_stop) >=
                   cluster.roster().quorum(),
               is_sure);
 }

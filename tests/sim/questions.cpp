@@ -7,15 +7,15 @@
 namespace sim {
 namespace {
 
-using entrypoint::Beacon;
 using entrypoint::Cause;
-using entrypoint::Contact;
+using entrypoint::Heard;
 using entrypoint::Lookup;
 using entrypoint::MemberList;
 using entrypoint::Problem;
 
 constexpr int not_asked = -2;
 constexpr Id strangers_cluster = 1;
+const Problem refused{Cause::refused, "refused"};
 
 class SimulatedQuestions final : public entrypoint::Questions {
  public:
@@ -29,103 +29,105 @@ class SimulatedQuestions final : public entrypoint::Questions {
     out_.reserve(32);
   }
 
-  void look_up(const std::string& name, bool /*only_whether*/, Then<Lookup> then) override {
+  void look_up(const std::string& name, bool /*only_whether*/, std::function<void(const Lookup&)> then) override {
     const Host host = name == service_name ? nowhere : host_in(name);
     send([this, host, then = std::move(then)] {
       if (world_.dns_down_until > world_.now) return false;
       Lookup lookup;
       for (int ordinal = std::max(host, 0); ordinal < (host == nowhere ? most_members : host + 1); ++ordinal) {
-        if (const int address = sim::look_up(world_, ordinal); address != nowhere)
-          lookup.addresses.push_back(member_at(host_at(address)).name);
+        const int address = sim::look_up(world_, ordinal);
+        if (address != nowhere) lookup.addresses.push_back(member_at(host_at(address)).name);
       }
       lookup.no_such_name = lookup.addresses.empty();
-      then(std::move(lookup), {});
+      then(lookup);
       return true;
     });
   }
 
-  void ask_peer_port(const std::string& url, Then<std::pair<MemberList, Beacon>> then) override {
-    ask(url, std::move(then),
-        [this, index = record(url)](Pod* peer, Stranger stranger, auto& answer, Problem& problem) {
-          Survey::Question& question = survey_.questions[index];
-          if (peer == nullptr) {
-            if (stranger == Stranger::beacon) answer.second = {.name = "e0.other", .nonce = "n0"};
-            if (stranger == Stranger::etcd) answer.first = strangers_list(question.host);
-          } else if (peer->etcd.up()) {
-            answer.first = list_of(*peer, question);
-          } else if (!peer->beacon) {
-            problem = {Cause::refused, "refused"};
-          } else if (peer->beacon->data && peer->sends_bare_503 && peer->volume.disk.content == Content::unreadable) {
-            problem = {Cause::bare_503, "503"};
-          } else {
-            answer.second = *peer->beacon;
-            question.waiting = peer;
-            question.held = peer->beacon->data ? peer->beacon->data->cluster_id : 0;
-          }
-          return true;
-        });
-  }
-
-  void ask_for_tombstone(const std::string& url, Id cluster, Id member, Then<bool> then) override {
-    ask_etcd(url, false, std::move(then), [=](const Pod& peer, bool& removed, Problem&) {
-      removed = peer.etcd.cluster->id == cluster && peer.etcd.view->has_removed(member);
+  void ask_peer_port(const std::string& url, Heard& heard, Then then) override {
+    ask(url, heard.problem, std::move(then), [this, &heard, index = record(url)](Pod* peer, Stranger stranger) {
+      Survey::Question& question = survey_.questions[index];
+      if (peer == nullptr) {
+        if (stranger == Stranger::beacon) heard.beacon = {.name = "e0.other", .nonce = "n0"};
+        if (stranger == Stranger::etcd) heard.list = strangers_list(question.host);
+      } else if (peer->etcd.up()) {
+        heard.list = list_of(*peer, question);
+      } else if (!peer->beacon) {
+        heard.problem = refused;
+      } else if (peer->beacon->data && peer->sends_bare_503 && peer->volume.disk.content == Content::unreadable) {
+        heard.problem = {Cause::bare_503, "503"};
+      } else {
+        heard.beacon = *peer->beacon;
+        question.waiting = peer;
+        question.held = peer->beacon->data ? peer->beacon->data->cluster_id : 0;
+      }
       return true;
     });
   }
 
-  void ask_for_versions(const std::string& url, bool at_client_port, Then<entrypoint::Versions> then) override {
+  void ask_for_tombstone(const std::string& url, Id cluster, Id member, Heard& heard, Then then) override {
+    ask_etcd(url, false, heard, ignored_, std::move(then), [=, &heard](const Pod& peer) {
+      heard.tombstone = peer.etcd.cluster->id == cluster && peer.etcd.view->has_removed(member);
+      return true;
+    });
+  }
+
+  void ask_for_versions(const std::string& url, bool at_client_port, Heard& heard, Then then) override {
     if (at_client_port) begin_survey();
-    ask_etcd(url, at_client_port, std::move(then), [](const Pod& peer, entrypoint::Versions& versions, Problem&) {
-      versions = {peer.version, peer.etcd.cluster->version.line()};
+    ask_etcd(url, at_client_port, heard, at_client_port ? heard.problem : ignored_, std::move(then),
+             [&heard](const Pod& peer) {
+               heard.versions = {peer.version, peer.etcd.cluster->version.line()};
+               return true;
+             });
+  }
+
+  void ask_for_members(const std::string& url, Heard& heard, Then then) override {
+    ask_etcd(url, true, heard, heard.problem, std::move(then), [this, &heard, index = record(url)](const Pod& peer) {
+      heard.list = list_of(peer, survey_.questions[index]);
+      heard.list.answering = peer.etcd.id;
       return true;
     });
   }
 
-  void ask_for_members(const Contact& contact, Then<MemberList> then) override {
-    ask_etcd(contact.client_url, true, std::move(then),
-             [this, index = record(contact.client_url)](const Pod& peer, MemberList& list, Problem&) {
-               list = list_of(peer, survey_.questions[index]);
-               list.answering = peer.etcd.id;
-               return true;
-             });
-  }
-
-  void ask_for_status(const Contact& contact, bool anonymously, Then<entrypoint::Status> then) override {
-    ask_etcd(contact.client_url, true, std::move(then),
-             [=, this](const Pod& peer, entrypoint::Status& status, Problem& problem) {
-               const Etcd& etcd = peer.etcd;
-               if (etcd.cluster->has_auth && (anonymously || (survey_.slow && world_.random.one_in(8)))) {
-                 problem = {Cause::refused_login, "authentication failed"};
-                 return true;
-               }
-               status = {etcd.cluster->id, etcd.id,       peer.version,
-                         etcd.leader,      etcd.term + 1, etcd.cluster->index_of(peer.volume.committed)};
-               status.db_size = world_.setting.fragmented ? 200 << 20 : 1 << 20;
-               status.db_size_in_use = 1 << 20;
-               if (etcd.leader == 0) status.errors = {"no leader"};
-               if (world_.alarm.first != 0) status.alarms = {world_.alarm.second};
-               status.corrupt = world_.alarm.first != 0 && world_.alarm.second == "CORRUPT";
-               return true;
-             });
+  void ask_for_status(Heard& heard, Then then) override {
+    ask_etcd(heard.client_url, true, heard, heard.status_problem, std::move(then), [this, &heard](const Pod& peer) {
+      const Etcd& etcd = peer.etcd;
+      if (etcd.cluster->has_auth && (heard.anonymously || (survey_.slow && world_.random.one_in(8)))) {
+        heard.status_problem = {Cause::refused_login, "authentication failed"};
+        return true;
+      }
+      entrypoint::Status& status = heard.status;
+      status = {etcd.cluster->id, etcd.id,       peer.version,
+                etcd.leader,      etcd.term + 1, etcd.cluster->index_of(peer.volume.committed)};
+      status.db_size = world_.setting.fragmented ? 200 << 20 : 1 << 20;
+      status.db_size_in_use = 1 << 20;
+      if (etcd.leader == 0) status.errors = {"no leader"};
+      if (world_.alarm.first != 0) status.alarms = {world_.alarm.second};
+      status.corrupt = world_.alarm.first != 0 && world_.alarm.second == "CORRUPT";
+      return true;
+    });
   }
 
   // It makes a linearizable read, which hangs while the leader that it names has no quorum.
-  void ask_for_health(const std::string& url, bool /*anonymously*/, Then<bool> then) override {
-    ask_etcd(url, true, std::move(then), [this](const Pod& peer, bool& healthy, Problem& problem) {
+  void ask_for_health(Heard& heard, Then then) override {
+    auto problem = std::make_shared<Problem>();
+    const auto note = [&heard, problem, then = std::move(then)] {
+      heard.health = *problem;
+      then();
+    };
+    ask_etcd(heard.client_url, true, heard, *problem, note, [this, problem](const Pod& peer) {
       const Pod* leader = working_leader(world_, *peer.etcd.cluster);
-      healthy = peer.etcd.leader != 0;
-      if (!healthy) problem = {Cause::other, "no leader"};
-      return !healthy || (leader != nullptr && linked(world_, peer, *leader));
+      if (peer.etcd.leader == 0) *problem = {Cause::other, "no leader"};
+      return peer.etcd.leader == 0 || (leader != nullptr && linked(world_, peer, *leader));
     });
   }
 
   // The metrics have a port of their own, unless they are asked for at the client port.
-  void ask_for_log_length(const std::string& url, Then<std::uint64_t> then) override {
-    ask_etcd(url, url.back() == '0' + client_port, std::move(then),
-             [](const Pod& peer, std::uint64_t& length, Problem&) {
-               length = peer.etcd.cluster->index_of(peer.volume.committed);
-               return true;
-             });
+  void ask_for_log_length(const std::string& url, Heard& heard, Then then) override {
+    ask_etcd(url, url.back() == '0' + client_port, heard, ignored_, std::move(then), [&heard](const Pod& peer) {
+      heard.log_length = peer.etcd.cluster->index_of(peer.volume.committed);
+      return true;
+    });
   }
 
   void run(const std::function<bool()>& enough, entrypoint::Duration grace) override {
@@ -177,39 +179,35 @@ class SimulatedQuestions final : public entrypoint::Questions {
     ++unanswered_;
   }
 
-  // A name is resolved once for all these questions. `answer_from` gets one of our pods, or else a stranger.
-  template <typename Answer, typename From>
-  void ask(const std::string& url, Then<Answer> then, From answer_from) {
-    send([this, host = host_in(url), then = std::move(then), answer_from] {
+  // A name is resolved once for all these questions. `answer` gets one of our pods or else a stranger, and returns
+  // whether that answers.
+  template <typename Answer>
+  void ask(const std::string& url, Problem& problem, Then then, Answer answer) {
+    send([this, host = host_in(url), &problem, then = std::move(then), answer] {
       if (host != nowhere && addresses_[host] == not_asked) addresses_[host] = resolve(world_, pod_, host);
       const int address = host == nowhere ? nowhere : addresses_[host];
       Pod* peer = pod_at(world_, address);
       const Stranger stranger = address == nowhere || peer != nullptr ? Stranger::nobody : world_.strangers[address];
-      Answer answer{};
-      Problem problem;
       if (address == nowhere || stranger == Stranger::refuses) {
-        problem = {address == nowhere ? Cause::unresolved : Cause::refused, "no connection"};
-      } else if (peer == nullptr ? stranger == Stranger::nobody : !reaches(world_, pod_, *peer)) {
-        return false;
-      } else if (!answer_from(peer, stranger, answer, problem)) {
+        problem = address == nowhere ? Problem{Cause::unresolved, "unresolved"} : refused;
+      } else if ((peer == nullptr ? stranger == Stranger::nobody : !reaches(world_, pod_, *peer)) ||
+                 !answer(peer, stranger)) {
         return false;
       }
-      then(std::move(answer), std::move(problem));
+      then();
       return true;
     });
   }
 
-  template <typename Answer, typename From>
-  void ask_etcd(const std::string& url, bool at_client_port, Then<Answer> then, From answer_from) {
-    ask(url, std::move(then), [=](Pod* peer, Stranger stranger, Answer& answer, Problem& problem) {
-      if (peer != nullptr && peer->etcd.up())
-        return (!at_client_port || peer->etcd.published) && answer_from(*peer, answer, problem);
+  template <typename Answer>
+  void ask_etcd(const std::string& url, bool at_client_port, Heard& heard, Problem& problem, Then then, Answer answer) {
+    ask(url, problem, std::move(then), [=, &heard, &problem](Pod* peer, Stranger stranger) {
+      if (peer != nullptr && peer->etcd.up()) return (!at_client_port || peer->etcd.published) && answer(*peer);
+      if (stranger != Stranger::etcd) problem = refused;
       // A stranger's etcd leads a cluster of its own.
-      if constexpr (std::is_same_v<Answer, entrypoint::Versions>) answer = {etcd_3_4, etcd_3_4.line()};
-      if constexpr (std::is_same_v<Answer, entrypoint::Status>) answer = {strangers_cluster, 2, etcd_3_4, 2, 2, 9};
-      if (stranger == Stranger::etcd) return true;
-      answer = {};
-      problem = {Cause::refused, "refused"};
+      if (stranger == Stranger::etcd && !heard.versions.server.known()) heard.versions = {etcd_3_4, etcd_3_4.line()};
+      if (stranger == Stranger::etcd && &problem == &heard.status_problem)
+        heard.status = {strangers_cluster, 2, etcd_3_4, 2, 2, 9};
       return true;
     });
   }
@@ -237,6 +235,7 @@ class SimulatedQuestions final : public entrypoint::Questions {
   std::array<int, hosts> addresses_{};
   std::vector<Out> out_;
   int unanswered_ = 0;
+  Problem ignored_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ void fail(entrypoint::Cause cause, const char* text) { throw entrypoint::Failure
 
 void Seam::wait_until(Time time) {
   if (command == probe) return;
-  world.timer(pod, command) = time;
+  world.timer(pod, command) = std::max(time, world.now);
   process.fiber->pause();
 }
 

@@ -34,8 +34,8 @@ Pod* next_candidate(World& world) {
   for (int turn = 0; turn < most_members; ++turn) {
     Pod& pod = world.pods[(first + turn) % most_members];
     const Volume& volume = pod.volume;
-    const bool has_failed = volume.disk.recovery_failed || pod.has_refused;
-    if (pod.exists() && volume.disk.has_data() && !has_failed && !has_a_running_successor(world, *volume.cluster))
+
+    if (pod.exists() && volume.disk.has_data() && !pod.has_refused && !has_a_running_successor(world, *volume.cluster))
       return &pod;
   }
   return nullptr;
@@ -157,7 +157,7 @@ bool remove_dead_member(World& world, Pod& pod) {
 bool restart(World& world, Pod& pod) {
   const bool may_found =
       std::ranges::all_of(world.pods, [](const Pod& other) { return !other.exists() || other.volume.disk.blank(); });
-  if (!may_found && cluster_with_leader(world) == nullptr) return false;
+  if (!may_found && cluster_with_leader(world) == nullptr) return recover(world, pod);
   world.note(&pod, "the operator restarts it");
   pod.exits = 0;
   stop_container(world, pod);

@@ -223,10 +223,10 @@ struct World {
   std::pair<Id, std::string> alarm;  // that a member has raised
   Pod* last_to_act = nullptr;
 
-  bool calm = false;        // the faults have ended
+  bool calm = false;             // the faults have ended
   bool scales_in_peace = false;  // the last fault was a scaling of a whole cluster, and nothing else goes wrong
-  int harms = 0;            // see harm()
-  int harms_by_faults = 0;  // before the operator did anything
+  int harms = 0;                 // see harm()
+  int harms_by_faults = 0;       // before the operator did anything
   int ways_out_taken = 0;
   Pod* recovering = nullptr;  // where the operator has just typed `recover`
   bool has_no_member_to_recover_on = false, has_started_over = false;

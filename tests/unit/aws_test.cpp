@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <map>
 
-#include "os/errors.h"
+#include "os/files.h"
 #include "os/process.h"
 #include "store/store.h"
 

@@ -1,4 +1,4 @@
-#include "store/catalog.h"
+#include "store/store.h"
 
 #include <catch2/catch.hpp>
 

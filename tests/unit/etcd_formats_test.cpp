@@ -3,10 +3,8 @@
 #include <catch2/catch.hpp>
 #include <sstream>
 
-#include "disk/last_start.h"
-#include "disk/ticket.h"
+#include "disk/own_files.h"
 #include "disk/wal.h"
-#include "etcd/beacon.h"
 #include "etcd/replies.h"
 
 namespace entrypoint {

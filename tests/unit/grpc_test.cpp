@@ -73,7 +73,7 @@ TEST_CASE("a garbled gRPC reply is a failure, not an empty success") {
   const std::string body = GENERATE(""s, "\0\0\0\0\x02\x20"s, "\x01\0\0\0\0"s, "\0\xff\xff\xff\xff"s, framed("\x20"),
                                     framed("\x22\x01x"), framed("\x12\x05x"), framed("\x07"));
   CAPTURE(body);
-  CHECK(decode_grpc_reply("/maintenance/status", {.status = 200, .body = body}).error == "a garbled reply");
+  CHECK(decode_grpc_reply("/maintenance/status", {.status = 200, .body = body}).failure.text == "a garbled reply");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "store/s3_formats.h"
+#include "store/aws.h"
 
 #include <catch2/catch.hpp>
 

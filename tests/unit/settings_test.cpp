@@ -4,7 +4,7 @@
 
 #include "disk/data_directory.h"
 #include "host/command_line.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {

@@ -1,9 +1,9 @@
-#include "kubernetes/static_pod.h"
+#include "host/static_pod.h"
 
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {

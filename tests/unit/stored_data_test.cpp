@@ -3,9 +3,7 @@
 #include <catch2/catch.hpp>
 #include <fstream>
 
-#include "disk/log.h"
 #include "disk/wal.h"
-#include "disk/wal_record.h"
 #include "fuzz/database.h"
 #include "os/process.h"
 #include "os/text.h"

@@ -7,7 +7,6 @@
 #include <string>
 
 #include "core/facts.h"
-#include "core/stopwatches.h"
 
 namespace entrypoint::test {
 

@@ -1,14 +1,12 @@
-#include "kubernetes/static_pod.h"
+#include "host/static_pod.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "config/location.h"
 #include "config/section.h"
+#include "config/settings.h"
 #include "etcd/json.h"
 #include "host/command_line.h"
-#include "os/errors.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -27,7 +25,7 @@ struct Options {
   std::string memory = "100Mi";
   std::string directory = "/etc/kubernetes/manifests";
   std::string volume, log_file;
-  std::vector<std::string> mounts;
+  Texts mounts;
 };
 
 bool is_quantity(const std::string& text, const std::set<std::string>& units) {
@@ -120,10 +118,9 @@ std::string settings_of_pod(json merged, const Settings& settings) {
 }
 
 // Kubernetes expands $(NAME) in a container's command, and reads $$ as $.
-std::vector<std::string> escaped(std::vector<std::string> words) {
-  for (std::string& word : words) {
+Texts escaped(Texts words) {
+  for (std::string& word : words)
     for (auto at = word.find('$'); at != std::string::npos; at = word.find('$', at + 2)) word.insert(at, "$");
-  }
   return words;
 }
 
@@ -175,7 +172,7 @@ json ports_of(const Settings& settings, const Identity& self) {
 }  // namespace
 
 StaticPod render_static_pod(const std::vector<SettingsFile>& files, Settings& settings, const std::string& host_name,
-                            const std::vector<std::string>& etcd_arguments, const Path& binary) {
+                            const Texts& etcd_arguments, const Path& binary) {
   if (settings.members.empty()) settings.reject("etcd.members", "expected the members, this host among them");
   Settings scratch;
   const json merged = merge_files(files, scratch);
@@ -198,7 +195,7 @@ StaticPod render_static_pod(const std::vector<SettingsFile>& files, Settings& se
 
   // The manifest holds no setting at its top. It is named so that nothing starts once its volume is gone, even
   // before the kubelet has noticed.
-  const auto command = [&](std::vector<std::string> words) {
+  const auto command = [&](Texts words) {
     words.insert(words.begin(), binary_in_pod);
     words.insert(words.end(), {"--name", self.member.name, "--globals", "/etc/ccp/globals/globals.json"});
     words.insert(words.end(), {"--globals", result.file, "--"});

@@ -1,8 +1,6 @@
 // The static pod that `etcd.static_pod` describes, as docs/static-pods.md has it. No I/O.
 #pragma once
 
-#include <set>
-
 #include "config/settings.h"
 #include "os/files.h"
 
@@ -20,7 +18,7 @@ struct StaticPod {
 // The pod runs the host's `binary` in the etcd image. `settings` are those of `files`, with the flags applied, and
 // `etcd_arguments` are those after `--`. Throws BadInput.
 StaticPod render_static_pod(const std::vector<SettingsFile>& files, Settings& settings, const std::string& host_name,
-                            const std::vector<std::string>& etcd_arguments, const Path& binary);
+                            const Texts& etcd_arguments, const Path& binary);
 
 // The ports that a manifest declares. None if it is not JSON.
 std::set<int> ports_of_manifest(std::string_view text);

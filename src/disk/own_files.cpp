@@ -1,14 +1,16 @@
-#include "disk/ticket.h"
+#include "disk/own_files.h"
 
 #include <endian.h>
+#include <fmt/format.h>
 #include <openssl/sha.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cstring>
-#include <set>
 
 #include "etcd/json.h"
 #include "etcd/replies.h"
+#include "os/files.h"
 
 namespace entrypoint {
 namespace {
@@ -24,6 +26,8 @@ Id id_of(std::string_view bytes) {
   std::memcpy(&id, digest.data(), sizeof id);
   return be64toh(id);
 }
+
+constexpr int last_start_format = 2;
 
 }  // namespace
 
@@ -41,9 +45,8 @@ Ticket with_founding_ids(Ticket ticket) {
 
 std::string encode_ticket(const Ticket& ticket) {
   json members = json::array();
-  for (const MemberEntry& entry : ticket.members) {
+  for (const MemberEntry& entry : ticket.members)
     members.push_back({{"id", hex(entry.id)}, {"name", entry.name}, {"peer_url", entry.peer_urls.at(0)}});
-  }
   const json document{{"format", ticket_format},
                       {"cluster_id", hex(ticket.cluster_id)},
                       {"seats", members},
@@ -67,6 +70,31 @@ std::optional<Ticket> parse_ticket(std::string_view text) {
     if (document.at("format") != ticket_format || !sound) throw std::runtime_error("not a ticket");
     return ticket;
   });
+}
+
+std::string encode_last_start(const LastStart& start) {
+  const nlohmann::json document{{"format", last_start_format},  {"member_id", hex(start.member_id)},
+                                {"name", start.name},           {"peer_url", start.peer_url},
+                                {"etcd", start.version.text()}, {"binary", start.binary}};
+  return document.dump() + "\n";
+}
+
+std::optional<LastStart> parse_last_start(std::string_view text) {
+  return read_json(text, [](const nlohmann::json& document) {
+    if (document.at("format") != last_start_format) throw std::runtime_error("another format");
+    return LastStart{.member_id = parse_hex_id(document.value("member_id", "")).value(),
+                     .name = document.at("name"),
+                     .peer_url = document.at("peer_url"),
+                     .version = parse_version(document.value("etcd", "")).value_or(Version{}),
+                     .binary = document.at("binary")};
+  });
+}
+
+// The inode would differ in each container of one image.
+std::string fingerprint_of(const Path& binary) {
+  struct stat status = {};
+  checked(::stat(binary.c_str(), &status), "cannot read " + binary.string());
+  return fmt::format("{}-{}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
 }  // namespace entrypoint
