@@ -5,6 +5,7 @@ project(etcd-entrypoint VERSION 0.1.0 LANGUAGES CXX
 option(ETCD_ENTRYPOINT_STATIC "Link statically, with the libcurl under CURL_ROOT" OFF)
 option(ETCD_ENTRYPOINT_WERROR "Treat warnings as errors" OFF)
 option(ETCD_ENTRYPOINT_SANITIZE "Build with ASan and UBSan" OFF)
+option(ETCD_ENTRYPOINT_COVERAGE "Have gcov count the lines of src/core and src/jobs" OFF)
 option(ETCD_ENTRYPOINT_FUZZ "Build tests/fuzz/*_fuzzer.cpp with libFuzzer, ASan and UBSan (needs clang)" OFF)
 option(ETCD_ENTRYPOINT_BATCHES "Compile several files as one: faster from scratch, slower after an edit" OFF)
 option(BUILD_TESTING "Build the Catch2 tests, if Catch2 is installed" ON)
@@ -20,6 +21,10 @@ target_include_directories(core PRIVATE src)
 target_link_libraries(core PRIVATE dependencies warnings)
 target_compile_options(core PRIVATE ${for_speed}) # the simulation calls it many millions of times
 compile_in_batches(core)
+if(ETCD_ENTRYPOINT_COVERAGE)
+  target_compile_options(core PRIVATE --coverage -O0) # or lines vanish into each other
+  add_link_options(--coverage)
+endif()
 
 # Everything but main(), so that the tests link the very code that ships.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)

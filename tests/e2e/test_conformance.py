@@ -1,4 +1,4 @@
-"""Bare etcd follows the rules that tests/sim/ models. Each section names the file that holds them."""
+"""Bare etcd follows the rules that tests/sim/ models, beyond the scripts of test_model.py. Sections name its files."""
 
 import contextlib
 import time
@@ -17,9 +17,7 @@ def listed(member):
     return {entry["id"]: entry for entry in member.peer_list()}
 
 
-def tombstone_status(member, cluster_id, member_id):
-    headers = {"X-Etcd-Cluster-ID": f"{cluster_id:x}", "X-Server-Version": "3.6.0", "X-Min-Cluster-Version": "3.0.0"}
-    return member.peer.request("GET", f"/raft/stream/message/{member_id:x}", headers=headers).status
+
 
 
 # calls.cpp
@@ -114,7 +112,7 @@ def test_a_call_that_has_timed_out_may_still_commit(loopback, line):
     cluster.wait(lambda: entry not in listed(leader), "the removal")
 
 
-# raft.cpp and survey.cpp
+# raft.cpp and questions.cpp
 
 
 @pytest.mark.lines("3.3", since="3.2")
@@ -130,7 +128,7 @@ def test_a_removed_member_exits_and_leaves_a_tombstone(loopback, line):
     assert removed.has_wal()
 
     other.kill()
-    statuses = [tombstone_status(stays, cluster_id, member) for member in (removed_id, other_id, 1)]
+    statuses = [stays.tombstone_status( cluster_id, member) for member in (removed_id, other_id, 1)]
     assert statuses == [410, 412, 404]
 
 

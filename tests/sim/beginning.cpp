@@ -14,6 +14,21 @@ Value one_of(Random& random, std::initializer_list<Value> values) {
   return values.begin()[random.below(static_cast<int>(values.size()))];
 }
 
+void finish_beginning(World& world, int size) {
+  constexpr std::array sizings{"statefulset", "replicas", "members", "no size"};
+  const Setting& setting = world.setting;
+  world.note(nullptr, "settings: {}{}{}{}{}{}", sizings[static_cast<int>(setting.sizing)],
+             setting.reconcile ? ", reconcile" : "", setting.automatic_recovery ? ", automatic recovery" : "",
+             setting.auth ? ", auth" : "", setting.restore ? ", restore" : "",
+             setting.endpoint ? ", boot as an endpoint" : "");
+  world.setting.stale_dns = world.random.one_in(2);
+  world.sizes.clear();
+  resize(world, size);
+  world.wear_offs.clear();
+}
+
+}  // namespace
+
 void choose_setting(World& world) {
   using enum Setting::Sizing;
   Random& random = world.random;
@@ -30,48 +45,10 @@ void choose_setting(World& world) {
   setting.rough_network = random.one_in(2);
   world.image = setting.first_image =
       one_of(random, {etcd_3_2, etcd_3_3, etcd_3_3, etcd_3_4, etcd_3_4, etcd_3_5, etcd_3_5, etcd_3_5, etcd_3_6});
-  constexpr std::array sizings{"statefulset", "replicas", "members", "no size"};
-  world.note(nullptr, "settings: {}{}{}{}{}{}", sizings[static_cast<int>(setting.sizing)],
-             setting.reconcile ? ", reconcile" : "", setting.automatic_recovery ? ", automatic recovery" : "",
-             setting.auth ? ", auth" : "", setting.restore ? ", restore" : "",
-             setting.endpoint ? ", boot as an endpoint" : "");
+  setting.by_address = setting.sizing != members && random.one_in(16);
 }
 
-// Saves the surveys of a founding. Its log still begins with unstarted member entries, for a replay to show.
-void start_cluster(World& world, const std::vector<int>& members) {
-  // fuel-ccp's members are listed by address.
-  const bool by_address = world.setting.sizing != Setting::Sizing::members && world.random.one_in(16);
-  if (by_address) world.harm("harm: members are listed by addresses, which change");
-  Roster roster;
-  for (const int ordinal : members) {
-    create_pod(world, world.pods[ordinal]);
-    const Host host = by_address && ordinal != outsider ? host_at(world.pods[ordinal].address) : ordinal;
-    roster.lines.push_back({.id = world.new_id(), .ordinal = ordinal, .host = host, .named = true});
-  }
-  History& cluster = world.clusters.emplace_back(History{.id = 0x8000, .version = world.image});
-  cluster.log.push_back(&world.keep(roster));
-  for (Line& line : roster.lines) line.started = true;
-  cluster.log.push_back(&world.keep(roster));
-
-  const bool of_first_release = world.random.one_in(4);
-  Pod& leader = world.pods[members[world.random.below(static_cast<int>(members.size()))]];
-  for (const Line& line : roster.lines) {
-    Pod& pod = world.pods[line.ordinal];
-    give_data(world, pod, cluster, line.id);
-    if (!of_first_release) pod.volume.disk.last_start = start_as(pod, line.id);
-    pod.etcd_process = 1;
-    pod.volume.has_v2_entries = true;
-    pod.etcd = {.stage = Etcd::Stage::up, .cluster = &cluster, .id = line.id, .published = true};
-    pod.linked_since = -5 * second;
-    catch_up(world, pod);
-    if (by_address && line.ordinal != outsider) start_process(world, pod, promote, entrypoint::jobs::promote);
-  }
-  if (world.tracing()) world.note(nullptr, "cluster {:x} runs: {}", cluster.id, roster.text());
-  make_leader(world, leader);
-}
-
-// Each pod gets a copy of the volume of a lone etcd from elsewhere.
-void move_in(World& world, int size) {
+void begin_moving_in(World& world, int size) {
   const Line line{.id = world.new_id(),
                   .ordinal = outsider,
                   .host = outsider,
@@ -89,25 +66,59 @@ void move_in(World& world, int size) {
     volume.is_copy = true;
   }
   world.count(event, "beginning: copies of a stranger's volume");
+  finish_beginning(world, size);
 }
 
-}  // namespace
+// Saves the surveys of a founding. Its log still begins with unstarted member entries, for a replay to show.
+void start_cluster(World& world, const std::vector<int>& members, int leader) {
+  const bool by_address = world.setting.by_address;
+  if (by_address) world.harm("harm: members are listed by addresses, which change");
+  Roster roster;
+  for (const int ordinal : members) {
+    create_pod(world, world.pods[ordinal]);
+    const Host host = by_address && ordinal != outsider ? host_at(world.pods[ordinal].address) : ordinal;
+    roster.lines.push_back({.id = world.new_id(), .ordinal = ordinal, .host = host, .named = true});
+  }
+  History& cluster = world.clusters.emplace_back(History{.id = 0x8000, .version = world.image});
+  cluster.log.push_back(&world.keep(roster));
+  for (Line& line : roster.lines) line.started = true;
+  cluster.log.push_back(&world.keep(roster));
+
+  const bool of_first_release = world.random.one_in(4);
+  for (const Line& line : roster.lines) {
+    Pod& pod = world.pods[line.ordinal];
+    give_data(world, pod, cluster, line.id);
+    if (!of_first_release) pod.volume.disk.last_start = start_as(pod, line.id);
+    pod.etcd_process = 1;
+    pod.volume.has_v2_entries = true;
+    pod.etcd = {.stage = Etcd::Stage::up, .cluster = &cluster, .id = line.id, .published = true};
+    pod.linked_since = -5 * second;
+    catch_up(world, pod);
+    if (by_address && line.ordinal != outsider) start_process(world, pod, promote, entrypoint::jobs::promote);
+  }
+  if (world.tracing()) world.note(nullptr, "cluster {:x} runs: {}", cluster.id, roster.text());
+  make_leader(world, world.pods[leader]);
+}
+
+void begin_cluster(World& world, int size) {
+  std::vector<int> members;
+  if (world.setting.endpoint) members.push_back(outsider);
+  for (int ordinal = 0; ordinal < size; ++ordinal) members.push_back(ordinal);
+  world.sizes.emplace_back(0, size);
+  start_cluster(world, members, members[world.random.below(static_cast<int>(members.size()))]);
+  finish_beginning(world, size);
+}
 
 void begin_schedule(World& world) {
   choose_setting(world);
   const int size = one_of(world.random, {1, 2, 3, 3, 3, 3, 4, 5});
-  std::vector<int> members;
-  if (world.setting.endpoint) members.push_back(outsider);
-  if (!world.random.one_in(3)) {
-    for (int ordinal = 0; ordinal < size; ++ordinal) members.push_back(ordinal);
+  if (!world.random.one_in(3)) return begin_cluster(world, size);
+  if (world.setting.endpoint) {
+    start_cluster(world, {outsider}, outsider);
+  } else if (world.setting.sizing != Setting::Sizing::unset && world.random.one_in(8)) {
+    return begin_moving_in(world, size);
   }
-  world.sizes.emplace_back(0, size);
-  if (!members.empty()) start_cluster(world, members);
-  if (members.empty() && world.setting.sizing != Setting::Sizing::unset && world.random.one_in(8)) move_in(world, size);
-  world.setting.stale_dns = world.random.one_in(2);
-  world.sizes.clear();
-  resize(world, size);
-  world.wear_offs.clear();
+  finish_beginning(world, size);
 }
 
 }  // namespace sim

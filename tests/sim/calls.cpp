@@ -78,7 +78,8 @@ const char* apply_change(World& world, Call& call, Roster& roster) {
     roster.lines.erase(line);
   } else if (call.change == Change::promote) {
     if (!line->learner) return "can only promote a learner member";
-    if (!is_in_sync(world, *call.accepted_by, call.member)) return "the learner is not in sync with the leader";
+    if (!is_in_sync(world, *call.accepted_by, call.member))
+      return "can only promote a learner member which is in sync with leader";
     line->learner = false;
   } else {
     line->host = call.ordinal;

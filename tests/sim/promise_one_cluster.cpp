@@ -70,10 +70,11 @@ void check_no_data_is_passed(World& world, const Pod& pod, const Process& proces
                          facts.disk.request == Request::none && &process == &pod.processes[run];
   const bool passes_data = std::ranges::any_of(world.pods, [&](const Pod& other) {
     const bool founds = has_proof && other.ordinal < std::ssize(facts.wanted) && &other != &world.pods[twin];
-    const bool counts = (&other == &pod && pod.etcd.stage == Etcd::Stage::off) || founds ||
-                        waits_in_sight(world, pod, process.survey, other);
+    const bool counts = founds || waits_in_sight(world, pod, process.survey, other);
     return counts && holds_any_data(other.volume);
   });
+  if (&process == &pod.processes[run])
+    world.check("no cluster is founded on a volume with keys without --yes", !holds_any_data(pod.volume));
   world.check("no cluster is founded beside data without --yes", !passes_data,
               is_undisturbed(world, process.survey.began));
 }
@@ -172,9 +173,11 @@ void check_recovery(World& world, const Pod& pod) {
     // Where we froze in mid-recovery, the rival's operator has vouched for a silent pod. Our start is then judged like
     // any other beside a cluster with a leader.
     const bool we_froze = pod.frozen_until > process.survey.began;
-    const bool is_in_sight = is_exact(world, process.survey) && process.survey.asked[other.ordinal] &&
-                             reaches(world, pod, other) && other.etcd.up() &&
-                             other.etcd.up_since < process.survey.began;
+    const Survey& survey = process.survey;
+    // A rival that was about to start had only moments to show itself.
+    const bool was_rash = rival->recovered_at < process.started && survey.began < process.started + 2 * second;
+    const bool is_in_sight = is_exact(world, survey) && survey.asked[other.ordinal] && reaches(world, pod, other) &&
+                             other.etcd.up() && (other.etcd.up_since < survey.began || was_rash);
     world.check("of two survivors that see each other, one recovers at most",
                 !ours.rivals_heard[other.ordinal] && !is_in_sight, !we_froze);
   }

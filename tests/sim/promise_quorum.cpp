@@ -68,9 +68,10 @@ void check_removal(World& world, const Pod& pod, Command command, const History&
   const Process& process = pod.processes[command];
   if (&pod == &world.pods[twin]) {
     const Pod& successor = world.pods[pod.ordinal];
-    return world.check(
-        "two processes with one name do not remove each other in turn", !holds_member(successor, cluster, line.id),
-        successor.exists() && successor.created < process.survey.began && hears_all(world, process.survey));
+    return world.check("two processes with one name do not remove each other in turn",
+                       !holds_member(successor, cluster, line.id),
+                       successor.exists() && successor.created < process.survey.began && !process.survey.lossy &&
+                           has_true_names(world, process.survey));
   }
   check_right_to_remove(world, pod, command, cluster, line);
   if (line.learner) return;
@@ -78,7 +79,9 @@ void check_removal(World& world, const Pod& pod, Command command, const History&
   // Such a call hangs, and takes effect whenever the quorum is back.
   const int voters = cluster.roster().voters();
   world.check("no removal is sent that needs the vote of a blank disk", voters != 2 || command != run,
-              !world.pods[twin].exists() && cluster.last_change < process.survey.began && is_sure);
+              std::ranges::all_of(process.survey.questions, [&](const auto& one) {
+                return one.cluster != &cluster || one.roster->voters() == voters;
+              }));
   const Pod* leader = working_leader(world, cluster);
   if (leader == nullptr) return;
   world.check("no removal is sent that would cost the quorum",
@@ -119,11 +122,21 @@ void check_call(World& world, const Pod& pod, Command command, Change change, Id
   }
   if (change == Change::add_voter) {
     world.check("members join as learners", world.setting.first_image < etcd_3_4);
-    const auto is_unstarted = [&](const Line& one) { return !one.started && one.added < process.survey.began; };
-    world.check("no voter is added while another has yet to start",
-                std::ranges::none_of(cluster.roster().lines,
-                                     [&](const Line& one) { return is_unstarted(one) && !heard(process, one.id); }),
+    const auto is_down = [&](const Line& one) {
+      return !one.learner && world.pods[one.ordinal].etcd.id != one.id && !heard(process, one.id);
+    };
+    world.check("no voter is added while another is down", std::ranges::none_of(cluster.roster().lines, is_down),
                 is_sure);
+    // etcd judges an add by the list of the member that takes it, which may be the endpoint.
+    const auto is_current = [&](const Survey::Question& one) { return one.roster == &cluster.roster(); };
+    const auto is_stale_endpoint = [&](const Survey::Question& one) {
+      return one.host == outsider && one.cluster == &cluster && one.roster->voters() != cluster.roster().voters();
+    };
+    if (world.setting.endpoint) {
+      world.check("no voter is added while the endpoint shows an old list",
+                  std::ranges::none_of(process.survey.questions, is_stale_endpoint),
+                  std::ranges::any_of(process.survey.questions, is_current));
+    }
   }
   if (change == Change::add_learner)
     world.check("no learner joins a cluster that is too old for it", cluster.version >= etcd_3_4);

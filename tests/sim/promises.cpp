@@ -61,8 +61,10 @@ bool is_undisturbed(const World& world, Time survey_began) {
   return std::max(world.disturbed, world.requested) + time_to_notice < survey_began;
 }
 
-bool hears_all(const World& world, const Survey& survey) {
-  return !survey.slow && world.dns_down_until <= survey.began &&
+bool hears_all(const World& world, const Survey& survey) { return !survey.slow && has_true_names(world, survey); }
+
+bool has_true_names(const World& world, const Survey& survey) {
+  return world.dns_down_until <= survey.began &&
          std::ranges::none_of(world.dns, [&](const DnsRecord& record) { return record.stale_until > survey.began; });
 }
 

@@ -10,6 +10,7 @@ namespace sim {
 bool is_undisturbed(const World& world, Time survey_began);
 // No answer was lost, and no name was stale.
 bool hears_all(const World& world, const Survey& survey);
+bool has_true_names(const World& world, const Survey& survey);
 // Both; so it shows the world as it is, as far as its pod can reach. And nothing at all has changed since.
 bool is_exact(const World& world, const Survey& survey);
 bool is_still_exact(const World& world, const Survey& survey);

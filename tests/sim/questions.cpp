@@ -144,6 +144,7 @@ class SimulatedQuestions final : public entrypoint::Questions {
       if (unanswered_ == 0 || seam_.command == probe) return;
       end = enough && enough() ? std::min(end, world_.now + grace.count()) : deadline_;
       seam_.wait_until(std::min(next, end));
+      survey_.lossy = survey_.lossy || (next != never && next > deadline_ && end == deadline_);
       if (next > end) break;
     }
     seam_.process.had_bad_luck = seam_.process.had_bad_luck || is_slow_;
@@ -161,6 +162,7 @@ class SimulatedQuestions final : public entrypoint::Questions {
     survey_.asked = {};
     survey_.began = seam_.process.read_at;
     survey_.slow = is_slow_;
+    survey_.lossy = false;
   }
 
   std::size_t record(const std::string& url) {
@@ -175,6 +177,7 @@ class SimulatedQuestions final : public entrypoint::Questions {
     const bool is_late = is_slow_ && seam_.command != probe && world_.random.one_in(3);
     const bool is_lost = is_slow_ && world_.random.one_in(16);
     survey_.slow = survey_.slow || is_slow_;
+    survey_.lossy = survey_.lossy || is_lost;
     out_.push_back({is_lost ? never : world_.now + (is_late ? 100 * world_.random.up_to(16) : 0), std::move(deliver)});
     ++unanswered_;
   }

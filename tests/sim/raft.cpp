@@ -211,6 +211,10 @@ void catch_up(World& world, Pod& pod) {
 
 void tick(World& world, Pod& pod) {
   Etcd& etcd = pod.etcd;
+  if (etcd.replaying && world.now < etcd.up_since + pod.replay_time) {
+    world.timer(pod, World::etcd) = etcd.up_since + pod.replay_time;
+    return;
+  }
   if (etcd.replaying || (etcd.applied < pod.volume.committed && !lags(world, pod))) {
     etcd.replaying = false;
     apply(pod, pod.volume.committed);

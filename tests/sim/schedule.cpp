@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "sim/beginning.h"
-#include "sim/boot.h"
-#include "sim/calls.h"
 #include "sim/ending.h"
+#include "sim/events.h"
 #include "sim/faults.h"
-#include "sim/kubelet.h"
-#include "sim/process.h"
-#include "sim/promises.h"
-#include "sim/raft.h"
+#include "sim/scenes.h"
 
 namespace sim {
 namespace {
@@ -23,16 +19,17 @@ class Schedule {
   explicit Schedule(World& world) : world_(world) {}
 
   void run() {
-    begin_schedule(world_);
+    const bool has_scene = world_.random.one_in(4);
+    has_scene ? play_a_scene(world_) : begin_schedule(world_);
     const auto faults = choose_faults(world_);
-    for (int left = 1 + world_.random.below(most_faults); left > 0; --left) {
+    for (int left = has_scene ? world_.random.below(3) : 1 + world_.random.below(most_faults); left > 0; --left) {
       world_.random.one_in(3) ? wait_for_an_action() : pass_a_while();
       strike(faults);
     }
     pass_a_while();
     end_faults(world_);
     do {
-      for (int events = 0; next_event(never); ++events) {
+      for (int events = 0; next_event(world_, never); ++events) {
         if (events == most_events) throw Broken{"the pods come to rest"};
       }
     } while (!judge_ending(world_));
@@ -43,7 +40,7 @@ class Schedule {
   void pass_a_while() {
     const Time until = world_.now + world_.random.up_to(100 * second);
     for (Time events = world_.random.up_to(300); events > 0; --events) {
-      if (next_event(until)) continue;
+      if (next_event(world_, until)) continue;
       world_.now = until;
       return;
     }
@@ -55,9 +52,9 @@ class Schedule {
     for (Time actions = world_.random.up_to(16); actions > 0; --actions) {
       world_.last_to_act = nullptr;
       for (int events = 0; world_.last_to_act == nullptr; ++events) {
-        if (events == 1000 || !next_event(until)) return;
+        if (events == 1000 || !next_event(world_, until)) return;
       }
-      last_moved_ = world_.last_to_act;
+      world_.last_moved = world_.last_to_act;
     }
   }
 
@@ -65,7 +62,7 @@ class Schedule {
     for (int attempt = 0; attempt < 4; ++attempt) {
       const Fault& fault = *faults[world_.random.below(static_cast<int>(faults.size()))];
       const int among = world_.random.one_in(4) ? most_pods : std::max(world_.size, 1);
-      Pod& pod = world_.random.one_in(3) ? *last_moved_ : world_.pods[world_.random.below(among)];
+      Pod& pod = world_.random.one_in(3) ? *world_.last_moved : world_.pods[world_.random.below(among)];
       world_.note(&pod, "{}", fault.name);
       world_.scales_in_peace = false;
       if (!fault.strike(world_, pod)) {
@@ -79,48 +76,7 @@ class Schedule {
     }
   }
 
-  // Returns false if none is due before that time.
-  bool next_event(Time until) {
-    const auto timer = std::ranges::min_element(world_.timers);
-    const auto call = std::ranges::min_element(world_.calls, {}, &Call::due);
-    const auto first_of = [](std::vector<Time>& times) { return times.empty() ? never : std::ranges::min(times); };
-    const Time call_due = call == world_.calls.end() ? never : call->due;
-    const Time due = std::min({*timer, call_due, first_of(world_.wear_offs), first_of(world_.reminders)});
-    if (due >= until) return false;
-    world_.now = due;
-    if (std::erase(world_.wear_offs, due) > 0) {
-      world_.disturbed = due;
-      world_.stir();
-    } else if (std::erase(world_.reminders, due) > 0) {
-      world_.stir();
-    } else if (due == call_due) {
-      advance(world_, call);
-    } else {
-      const auto index = timer - world_.timers.begin();
-      *timer = never;
-      move(world_.pods[index / World::actors], static_cast<int>(index % World::actors));
-    }
-    return true;
-  }
-
-  void move(Pod& pod, int actor) {
-    if (pod.frozen_until > world_.now) {
-      world_.timer(pod, actor) = pod.frozen_until;
-    } else if (actor == World::kubelet) {
-      tend(world_, pod);
-    } else if (actor == World::stopper) {
-      if (pod.to_stop == pod.etcd_process) stop_container(world_, pod);
-      world_.requested = world_.now;
-    } else if (actor == World::etcd) {
-      pod.etcd.up() ? tick(world_, pod) : boot(world_, pod);
-    } else {
-      last_moved_ = &pod;
-      advance(world_, pod, static_cast<Command>(actor));
-    }
-  }
-
   World& world_;
-  Pod* last_moved_ = &world_.pods[0];
 };
 
 }  // namespace

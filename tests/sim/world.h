@@ -83,6 +83,7 @@ struct Survey {
   std::array<bool, hosts> asked{};
   Time began = 0;  // with the reading of the disk
   bool slow = false;
+  bool lossy = false;  // an answer was lost, or missed the deadline
 };
 
 struct Process {
@@ -137,6 +138,7 @@ struct Pod {
   Time cut_off_until = 0;  // those that are cut off still reach each other
   Time deaf_until = 0;     // its etcd reaches no other, although it answers a survey
   Time full_until = 0;
+  Time replay_time = 0;  // for which its etcd shows an old list after each start
   Time linked_since = 0;
   bool sends_bare_503 = false;  // in place of a beacon beside an unreadable WAL, as the first release does
   bool restarts = false;        // a twin whose kubelet lives
@@ -185,6 +187,7 @@ struct Setting {
   bool restore = false;
   bool auth = false;
   bool fragmented = false;
+  bool by_address = false;     // the members are listed by address at first, as fuel-ccp's are
   bool unlucky_calls = false;  // any call through the seam may crash or fail
   Version first_image;
   bool rough_network = false;  // answers and calls are late or lost
@@ -221,7 +224,9 @@ struct World {
   Time store_down_until = 0;
   std::vector<bool> snapshots;       // whether each is sound, newest first
   std::pair<Id, std::string> alarm;  // that a member has raised
+  Pod* last_moved = &pods[0];        // of its processes
   Pod* last_to_act = nullptr;
+  bool has_kubelet = true;
 
   bool calm = false;             // the faults have ended
   bool scales_in_peace = false;  // the last fault was a scaling of a whole cluster, and nothing else goes wrong

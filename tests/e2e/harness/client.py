@@ -49,13 +49,14 @@ class Client:
             raise EtcdError(f"{path}: {reply.status} {reply.body.decode(errors='replace')}")
         return json.loads(reply.body)
 
-    def call(self, path, body=None, timeout=3):
+    def call(self, path, body=None, timeout=3, headers=None):
         """One v3 call, such as call("maintenance/alarm", {"action": "GET"})."""
         login = self._login()
         if login and not self._token:
             self._token = self._post("auth/authenticate", {"name": login[0], "password": login[1]}, {}, 10)["token"]
         try:
-            return self._post(path, body or {}, {"Grpc-Metadata-Token": self._token} if login else {}, timeout)
+            token = {"Grpc-Metadata-Token": self._token} if login else {}
+            return self._post(path, body or {}, token | (headers or {}), timeout)
         except EtcdError as error:
             if "token" in str(error) or "auth" in str(error):
                 self._token = None

@@ -257,6 +257,12 @@ class Member:
         """A Client of any port, without TLS."""
         return Client(lambda timeout: self.connect(port, timeout, plain=True), self.line)
 
+    def tombstone_status(self, cluster_id, member_id):
+        """410 if this member knows that one to be removed."""
+        versions = {"X-Server-Version": "3.6.0", "X-Min-Cluster-Version": "3.0.0"}
+        headers = {"X-Etcd-Cluster-ID": f"{cluster_id:x}", **versions}
+        return self.peer.request("GET", f"/raft/stream/message/{member_id:x}", headers=headers).status
+
     def peer_list(self):
         """The member list on the peer port, which answers even where etcd has had no quorum since its start."""
         return json.loads(self.peer.request("GET", "/members", timeout=10).body) or []
