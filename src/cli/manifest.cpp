@@ -33,10 +33,9 @@ bool is_mount_point(const Path& path) {
 void check_host(const StaticPod& pod, const Settings& settings) {
   if (!is_mount_point(pod.volume))
     throw std::runtime_error(fmt::format("nothing is mounted at {}; mount the data volume first", pod.volume.string()));
-  if (!fs::is_directory(pod.link.parent_path())) {
+  if (!fs::is_directory(pod.link.parent_path()))
     settings.reject("etcd.static_pod.directory",
                     fmt::format("expected the kubelet's staticPodPath at {}", pod.link.parent_path().string()));
-  }
   for (const Path& path : pod.needs)
     if (!fs::exists(path)) throw BadInput(fmt::format("{} is missing, and the pod needs it", path.string()));
 }

@@ -20,10 +20,9 @@ std::string label_of(const Action& action) {
 
 ExitStatus run_command(const Invocation& invocation) {
   const bool dry_run = invocation.has("dry-run");
-  for (const std::string& file : invocation.all("globals")) {
+  for (const std::string& file : invocation.all("globals"))
     if (fs::is_fifo(file) && !dry_run)
       throw BadInput(file + ": expected a file, not a pipe, since `promote` reads it again");
-  }
   RealWorld real(invocation);
   real.begin_preflight();
   if (!dry_run) return report(real, jobs::run(real, real.pod.setup()));

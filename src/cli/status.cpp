@@ -18,10 +18,9 @@ using SetAsideData = std::map<Path, std::uint64_t>;
 // The cluster's state is worth printing even from a volume that cannot be read.
 SetAsideData note_set_aside(const DataDirectory& volume, Health& health) try {
   auto found = volume.list_set_aside();
-  for (const auto& [path, bytes] : found) {
+  for (const auto& [path, bytes] : found)
     health.notes.push_back(
         {"set_aside", why::finding_set_aside(bytes, path), health.has_quorum ? why::type_prune() : Reason{}});
-  }
   return found;
 } catch (const std::runtime_error& error) {
   health.notes.push_back({"set_aside_unknown", why::quoted(error.what())});

@@ -15,10 +15,9 @@ namespace entrypoint {
 namespace {
 
 void require_together(const Section& section, const std::map<std::string, std::string>& values) {
-  for (const auto& [missing, value] : values) {
+  for (const auto& [missing, value] : values)
     for (const auto& [given, other] : values)
       if (value.empty() && !other.empty()) section.reject(missing, "expected a value, since " + given + " has one");
-  }
 }
 
 void read_tls(Section section, TlsSettings& tls) {

@@ -164,10 +164,9 @@ std::optional<Step> restore_instead(const Facts& facts, const Reason& grounds) {
   if (!facts.snapshots) return Step{ListSnapshots{}, grounds};
   if (facts.snapshots->empty()) return std::nullopt;
   // Only damage passes a snapshot over: after a full disk or a broken download, the same one is still the best.
-  for (const StoredFile& file : *facts.snapshots) {
+  for (const StoredFile& file : *facts.snapshots)
     if (!facts.memory.damaged_snapshots.contains(file))
       return Step{Restore{file, location_of(store, file.name)}, grounds};
-  }
   return wait(why::cannot_restore(
       store, facts.snapshots->size() == 1 ? why::snapshot_is_damaged() : why::all_snapshots_are_damaged()));
 }

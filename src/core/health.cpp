@@ -38,9 +38,8 @@ MemberHealth examine(const Facts& facts, const Cluster& cluster, const MemberEnt
   MemberHealth member{.entry = entry, .role = role_of(cluster, entry)};
   for (const Peer* peer : cluster.peers)
     if (peer->member_id == entry.id) member.version = std::max(member.version, peer->version());
-  for (const auto& [id, alarm] : alarms.raised) {
+  for (const auto& [id, alarm] : alarms.raised)
     if (id == entry.id) member.alarms.push_back(alarm);
-  }
   const Peer* own = status_of(cluster, entry.id);
   if (own == nullptr) {
     member.errors = {why_no_status(facts, cluster, entry)};
@@ -95,10 +94,9 @@ std::string rightful_owner(const Facts& facts, const Cluster& cluster, const Mem
   const auto is_split = [](const MemberEntry& one) {
     return one.started() && host_of(one.client_urls.front()) != host_of(one.peer_urls.front());
   };
-  for (const MemberEntry& other : cluster.members()) {
+  for (const MemberEntry& other : cluster.members())
     if (is_split(entry) && is_split(other) && host_of(other.client_urls.front()) == host_of(entry.peer_urls.front()))
       return other.label();
-  }
   return {};
 }
 
@@ -151,6 +149,10 @@ Finding problem_of(const Facts& facts, const Cluster& cluster, const MemberHealt
     if (entry.id == cluster.leader) return {"unreachable", why::finding_unreachable_leader(name, member.errors)};
     return {"unreachable", why::finding_unreachable(name, member.errors), remove};
   }
+  // Its pod waits, while one that was deleted by force still answers at the member's old address.
+  for (const Peer& peer : facts.peers)
+    if (const auto& held = peer.beacon().data; held && held->member_id == entry.id && peer.beacon().name == entry.name)
+      return {"unreachable", why::finding_waits(name, {why::it_waits_with(held->what)}), why::type_dry_run(entry.name)};
   if (!member.errors.empty() && cluster.has_leader) return {"member_error", why::finding_errors(name, member.errors)};
   const MemberEntry* leader = cluster.entry(cluster.leader);
   if (entry.learner)
@@ -166,14 +168,12 @@ void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth
   const Reason remove = cluster.has_leader ? why::type_remove(handle_of(cluster, entry)) : Reason{};
   if (const Finding found = problem_of(facts, cluster, member, remove); found.message)
     health.problems.push_back({found.code, found.message, found.command, entry.id});
-  if (shares_its_name(cluster, entry)) {
+  if (shares_its_name(cluster, entry))
     health.notes.push_back({"shared_name", why::finding_shared_name(entry.label(), entry.peer_urls), {}, entry.id});
-  }
   if (!facts.self.name.empty() && !is_of_this_service(facts, entry))
     health.notes.push_back({"outsider", why::finding_outsider(entry.label()), remove, entry.id});
-  if (member.db_size >= worth_defragmenting && member.db_size_in_use && *member.db_size_in_use < *member.db_size / 2) {
+  if (member.db_size >= worth_defragmenting && member.db_size_in_use && *member.db_size_in_use < *member.db_size / 2)
     health.notes.push_back({"fragmented", why::finding_fragmented(entry.label()), why::type_defrag(), entry.id});
-  }
 }
 
 // Also those of members that are gone, which outlive them.

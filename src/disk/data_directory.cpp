@@ -10,7 +10,6 @@
 #include "disk/database.h"
 #include "disk/own_files.h"
 #include "disk/wal.h"
-#include "os/files.h"
 
 namespace entrypoint {
 namespace {

@@ -10,7 +10,6 @@
 
 #include "etcd/json.h"
 #include "etcd/replies.h"
-#include "os/files.h"
 
 namespace entrypoint {
 namespace {

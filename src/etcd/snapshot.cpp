@@ -2,11 +2,9 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <protozero/pbf_reader.hpp>
 
 #include "etcd/grpc.h"
-#include "os/files.h"
 
 namespace entrypoint {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "net/address.h"
-#include "os/files.h"
 #include "os/text.h"
 
 namespace entrypoint {

@@ -1,7 +1,6 @@
 #include "host/pod.h"
 
 #include "net/address.h"
-#include "world/errors.h"
 
 namespace entrypoint {
 namespace {

@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include "config/section.h"
-#include "config/settings.h"
 #include "etcd/json.h"
 #include "host/command_line.h"
-#include "os/files.h"
 
 namespace entrypoint {
 namespace {

@@ -14,7 +14,7 @@ class Reconcile : public Job {
  private:
   void observe() override {
     if (auto changed = host_.changed_settings()) {  // as a mounted ConfigMap does under a running pod
-      follow(std::move(*changed));
+      follow(*changed);
       calm_until_ = {};
     }
     read_disk();

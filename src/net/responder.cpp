@@ -11,7 +11,6 @@
 #include <list>
 
 #include "net/address.h"
-#include "os/files.h"
 
 namespace entrypoint {
 namespace {

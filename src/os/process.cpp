@@ -14,8 +14,6 @@
 #include <csignal>
 #include <sstream>
 
-#include "os/files.h"
-
 namespace entrypoint {
 namespace {
 

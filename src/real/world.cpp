@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include "disk/own_files.h"
-#include "host/etcd_binary.h"
 
 namespace entrypoint {
 

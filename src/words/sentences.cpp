@@ -6,7 +6,10 @@
 
 #include "core/reasons.h"
 
-#define SAY(reason, sentence) const decltype(reason) reason(ReasonKind{#reason, sentence})
+#define SAY(reason, sentence)     \
+  const decltype(reason) reason { \
+    { #reason, sentence }         \
+  }
 
 namespace entrypoint::why {
 

@@ -17,9 +17,6 @@ def listed(member):
     return {entry["id"]: entry for entry in member.peer_list()}
 
 
-
-
-
 # calls.cpp
 
 
@@ -128,7 +125,7 @@ def test_a_removed_member_exits_and_leaves_a_tombstone(loopback, line):
     assert removed.has_wal()
 
     other.kill()
-    statuses = [stays.tombstone_status( cluster_id, member) for member in (removed_id, other_id, 1)]
+    statuses = [stays.tombstone_status(cluster_id, member) for member in (removed_id, other_id, 1)]
     assert statuses == [410, 412, 404]
 
 

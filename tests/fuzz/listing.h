@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "fuzz/property.h"
-#include "store/store.h"
 #include "store/aws.h"
+#include "store/store.h"
 
 namespace entrypoint::fuzz {
 

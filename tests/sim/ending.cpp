@@ -111,6 +111,18 @@ bool nobody_told_of_its_removal(World& /*world*/, const Pod& pod) {
          !pod.could_be_told;
 }
 
+// A stated limit: etcd starts although a full volume takes no record of it, and the next upgrade goes by the old one.
+bool record_is_stale(World& /*world*/, const Pod& pod) {
+  const auto& start = pod.volume.disk.last_start;
+  return start && start->version.minor < pod.volume.database.version.minor;
+}
+
+// Stands for one start with etcd.skip_upgrade_check.
+bool skip_upgrade_check(World& world, Pod& pod) {
+  pod.volume.disk.last_start.reset();
+  return restart(world, pod);
+}
+
 struct Lasting {
   const char* name;
   std::vector<const entrypoint::ReasonKind*> kinds;  // that the product gives for it
@@ -158,6 +170,7 @@ const std::vector<Lasting> lasting_reasons{
      {&why::first_has_yet_to_found, &why::ordinal_0_founds, &why::another_starts_anew},
      another_waits},
     {"limit: the only endpoint waits for its second voter", {&why::no_endpoint_answers}, outsider_waits_for_a_joiner},
+    {"limit: a start went unrecorded before an upgrade", {&why::unsafe_upgrade}, record_is_stale, skip_upgrade_check},
     {"waits: no endpoint", {&why::no_endpoint_answers}, outsider_is_gone},
 };
 const Lasting crash_looping{"limit: a removed member crash-loops", {}, nobody_told_of_its_removal, restart};
@@ -262,7 +275,8 @@ bool judge_ending(World& world) {
     if (has_lost_a_voter_to_scaling(world)) world.harm("harm: a voter is scaled away before it could leave");
     world.harms_by_faults = world.harms;
     const bool is_excused = !waiting.empty() && (waiting.front().second->is_true == outsider_waits_for_a_joiner ||
-                                                 waiting.front().second->is_true == store_is_damaged);
+                                                 waiting.front().second->is_true == store_is_damaged ||
+                                                 waiting.front().second->is_true == record_is_stale);
     world.check("without a lost disk or voter, no operator is needed", waiting.empty(),
                 world.harms == 0 && !is_excused);
     if (!waiting.empty()) world.count(event, waiting.front().second->name);

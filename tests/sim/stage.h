@@ -19,7 +19,7 @@ class Stage {
 
   void scale(int size);
   void write();
-  void type(Pod& pod, Order order, int target = 0);
+  void type(Pod& pod, Order typed, int target = 0);
   // Each for so many seconds.
   void stop(Pod& pod, Time seconds);
   void take_away(Pod& pod, Time seconds);

@@ -70,6 +70,9 @@ class SimulatedVolume final : public entrypoint::Volume {
 
   void store_ticket(const entrypoint::Ticket& ticket) override {
     write("Volume::store_ticket", [&] {
+      const bool was_founding = disk_.ticket && disk_.ticket->founding() && disk_.ticket != ticket;
+      if (was_founding && disk_.request == Request::found_alone)
+        world_.harm("limit: `recover --empty --yes` replaces the ticket of a founding under way");
       disk_.ticket = ticket;
       if (ticket.founding()) check_founding_ticket(world_, pod_, ticket);
     });

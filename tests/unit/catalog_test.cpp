@@ -1,6 +1,6 @@
-#include "store/store.h"
-
 #include <catch2/catch.hpp>
+
+#include "store/store.h"
 
 namespace entrypoint {
 namespace {

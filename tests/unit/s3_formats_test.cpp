@@ -1,6 +1,6 @@
-#include "store/aws.h"
-
 #include <catch2/catch.hpp>
+
+#include "store/aws.h"
 
 namespace entrypoint {
 namespace {
