@@ -70,9 +70,8 @@ void check_start_on_data(World& world, Pod& pod) {
              one.roster->find(volume.member)->host == one.host;
     };
     // A stated limit: a copy under the same name cannot tell that its original runs, unless that answers.
-    world.check("no second etcd starts under the ID of one that answers", false,
-                !survey.slow && std::ranges::any_of(survey.questions, heard_it) && old.etcd.published &&
-                    is_exact(world, survey));
+    world.check("no second etcd starts under the ID of one that answers",
+                std::ranges::none_of(survey.questions, heard_it), !survey.slow && old.etcd.published);
     world.count(event, "limit: a copy starts under its own name, while its original is out of sight");
     throw Beyond{};
   }

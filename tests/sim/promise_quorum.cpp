@@ -68,10 +68,10 @@ void check_removal(World& world, const Pod& pod, Command command, const History&
   const Process& process = pod.processes[command];
   if (&pod == &world.pods[twin]) {
     const Pod& successor = world.pods[pod.ordinal];
+    const bool was_there = successor.exists() && successor.created < process.survey.began;
     return world.check("two processes with one name do not remove each other in turn",
-                       !holds_member(successor, cluster, line.id),
-                       successor.exists() && successor.created < process.survey.began && !process.survey.lossy &&
-                           has_true_names(world, process.survey));
+                       !was_there || !holds_member(successor, cluster, line.id),
+                       !process.survey.lossy && has_true_names(world, process.survey));
   }
   check_right_to_remove(world, pod, command, cluster, line);
   if (line.learner) return;

@@ -204,6 +204,17 @@ void recovery_behind_a_partition(Stage& s) {
   s.pause(20);
 }
 
+void volume_fills_during_a_recovery(Stage& s) {
+  s.begin(3);
+  s.lose_disks({1, 2});
+  s.pause(5);
+  s.type(s.e[0], Order::recover_yes);
+  s.until([&] { return s.e[0].volume.disk.request == Request::recover; });
+  s.impair(s.e[0], s.e[0].full_until, 120);
+  s.setting.unlucky_calls = true;
+  s.pause(120);
+}
+
 void two_survivors_part(Stage& s) {
   s.begin(4);
   s.pause(1);
@@ -340,6 +351,7 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(namesake_outlasts_a_restart),
                             SCENE(founding_beside_moved_data),
                             SCENE(recovery_behind_a_partition),
+                            SCENE(volume_fills_during_a_recovery),
                             SCENE(two_survivors_part),
                             SCENE(two_survivors_meet),
                             SCENE(moved_with_logs_that_differ),

@@ -45,8 +45,11 @@ void Seam::after(const char* name, Kind kind) {
 }
 
 void Seam::maybe_go_wrong(const char* name, Kind kind) {
-  if (!world.setting.unlucky_calls || world.calm || !world.random.one_in(kind == read || kind == sure_read ? 100 : 16))
-    return;
+  // Few schedules get as far as these, so they go wrong more often.
+  const std::string_view call = name;
+  const bool is_rare = call.ends_with("_recovery") || call.starts_with("Host::prepare") || call.ends_with("_revision");
+  const int odds = is_rare ? 2 : kind == read || kind == sure_read ? 100 : 16;
+  if (!world.setting.unlucky_calls || world.calm || !world.random.one_in(odds)) return;
   world.disturbed = world.now;
   process.had_bad_luck = true;
   if ((kind == read || kind == change) && world.random.one_in(2)) {
