@@ -15,13 +15,13 @@ using Stack = std::unique_ptr<char[]>;
 thread_local std::vector<Stack> spare_stacks;
 thread_local void* entering = nullptr;
 
+}  // namespace
+
 // The C++ ABI keeps the exceptions that are being handled by thread, and a job may pause inside a handler.
 struct Exceptions {
   void* caught = nullptr;
   unsigned uncaught = 0;
 };
-
-}  // namespace
 
 struct Fiber::State {
   std::function<void()> body;

@@ -168,6 +168,7 @@ void forced_deletion_by_address(Stage& s) {
   s.begin(3);
   s.harm(s.one_in(2) ? keep_a_namesake : delete_by_force, s.e[1]);
   s.e[1].pending_until = s.world.now + 5 * second;
+  if (s.one_in(3)) s.cut_off(s.world.pods[twin], 20);
   s.pause(15);
   probe_status(s.world, s.e[0]);
 }
@@ -177,7 +178,7 @@ void namesake_outlasts_a_restart(Stage& s) {
   s.harm(keep_a_namesake, s.e[1]);
   s.cut_off(s.world.pods[twin], 20);
   s.until([&] { return s.is_voter(s.e[1]); });
-  s.stop(s.e[1], 100);
+  s.one_in(2) ? s.stop(s.e[1], 100) : s.take_away(s.e[1], 100);
   s.pause(100);
 }
 

@@ -86,6 +86,17 @@ TEST_CASE("status names each problem") {
   }
 }
 
+TEST_CASE("status reports a pod that waits while its namesake answers as the member") {
+  Situation facts = told(3, {0, 1, 2}, voters(3));
+  const Heard namesake = facts.peer(2).heard;
+  facts.hold({2}, {.what = some_data(), .cluster_id = our_cluster, .member_id = id(2)});
+  conclude(facts.peers.emplace_back(Peer{.source = Source::service, .url = "http://10.0.0.9:2380", .heard = namesake}));
+  facts.peers.back().status.term = 2;
+  const Health health = assess(facts, {});
+  REQUIRE(codes(health.problems) == Texts{"unreachable"});
+  CHECK(health.problems[0].message.is(why::finding_waits));
+}
+
 TEST_CASE("status tells members that share a name apart") {
   auto members = voters(3);
   members[2].name = members[1].name;
