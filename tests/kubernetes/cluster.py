@@ -149,6 +149,17 @@ class Release(Cluster):
         assert f"://{self.name}.{self.namespace.name}.svc.cluster.local:2379" in notes
         self.namespace.say(f"installed {self.name}")
 
+    def install_with_snapshots(self, **values):
+        """On the claim etcd-snapshots, with a job that runs only when a test asks."""
+        self.namespace.create_claim("etcd-snapshots")
+        # One node for all, since few clusters have ReadWriteMany volumes to offer.
+        node = next(node for node in self.namespace.get("nodes")["items"] if not node["spec"].get("taints"))
+        self.install(
+            nodeSelector={"kubernetes.io/hostname": node["metadata"]["labels"]["kubernetes.io/hostname"]},
+            snapshot={"enabled": True, "existingClaim": "etcd-snapshots", "schedule": "0 0 29 2 *"},
+            **values,
+        )
+
     def upgrade(self, *flags, **values):
         """Change these values and keep the others."""
         self._helm("upgrade", flags, values)

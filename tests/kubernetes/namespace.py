@@ -19,7 +19,7 @@ def wait(condition, what):
 class Namespace:
     def __init__(self, context):
         self.name = f"etcd-smoke-{secrets.token_hex(3)}"
-        self._context = context
+        self.context = context
         self._start = time.monotonic()
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name, "labels": labels}})
@@ -28,10 +28,10 @@ class Namespace:
         print(f"{time.monotonic() - self._start:5.0f} s  {text}", flush=True)
 
     def kubectl(self, *arguments, **options):
-        return self._run(["kubectl", "--context", self._context], arguments, **options)
+        return self._run(["kubectl", "--context", self.context], arguments, **options)
 
     def helm(self, *arguments, **options):
-        return self._run(["helm", "--kube-context", self._context], arguments, **options)
+        return self._run(["helm", "--kube-context", self.context], arguments, **options)
 
     def _run(self, program, arguments, stdin="", check=True):
         """The command's output; without `check`, its errors too."""
@@ -48,7 +48,7 @@ class Namespace:
     @contextlib.contextmanager
     def watch(self, kind, template):
         """A list that afterwards holds a line of this JSONPath template for each object, and then for each change."""
-        command = ["kubectl", "--context", self._context, "--namespace", self.name, "get", kind, "--watch"]
+        command = ["kubectl", "--context", self.context, "--namespace", self.name, "get", kind, "--watch"]
         command += ["--output-watch-events", f'--output=jsonpath={template}{{"\\n"}}']
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watcher:
             try:

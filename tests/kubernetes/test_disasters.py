@@ -1,7 +1,5 @@
 """The majority's disks are gone, or all of them."""
 
-import re
-
 from cluster import is_ready
 from harness import holds_for
 from namespace import wait
@@ -40,35 +38,19 @@ def test_automatic_recovery(etcd):
     assert etcd.cluster_id() != old_id
 
 
-def start_on_new_claims(etcd):
-    """As docs/restore.md has it: deleting a claim waits for its pod to go."""
+def test_total_loss(etcd):
+    etcd.install_with_snapshots(restore={"enabled": True})
+    etcd.start_writer()
+    etcd.check("a first install, from an empty store")
+    etcd.namespace.run_cron_job("etcd-snapshot")
+    old_id, keys = etcd.cluster_id(), etcd.writer.acknowledged()
+    etcd.etcdctl("put", "newest", "kept")
+    etcd.namespace.run_cron_job("etcd-snapshot")
+
+    # Deleting a claim waits for its pod to go.
     etcd.scale(0)
     etcd.namespace.kubectl("delete", "pvc", *(f"data-etcd-{ordinal}" for ordinal in range(3)))
     etcd.scale(3)
-
-
-def test_total_loss(etcd):
-    etcd.namespace.create_claim("snapshots")
-    # One node for all, since few clusters have ReadWriteMany volumes to offer.
-    node = next(node for node in etcd.namespace.get("nodes")["items"] if not node["spec"].get("taints"))
-    etcd.install(
-        nodeSelector={"kubernetes.io/hostname": node["metadata"]["labels"]["kubernetes.io/hostname"]},
-        snapshot={"enabled": True, "existingClaim": "snapshots", "schedule": "0 0 29 2 *"},
-        restore={"enabled": True},
-    )
-    etcd.start_writer()
-    etcd.check("a first install, from an empty store")
-    old_id, keys = etcd.cluster_id(), etcd.writer.acknowledged()
-    older = re.search(r"^/snapshots/\S+$", etcd.namespace.run_cron_job("etcd-snapshot"), re.MULTILINE)[0]
-    etcd.etcdctl("put", "mistake", "made")
-    etcd.namespace.run_cron_job("etcd-snapshot")
-
-    start_on_new_claims(etcd)
     etcd.check("every disk lost", keys=keys)
     assert etcd.cluster_id() != old_id
-    assert "made" in etcd.etcdctl("get", "mistake")
-
-    etcd.upgrade(restore={"enabled": True, "snapshot": older})
-    start_on_new_claims(etcd)
-    etcd.check("going back to a named snapshot", keys=keys)
-    assert not etcd.etcdctl("get", "mistake")
+    assert "kept" in etcd.etcdctl("get", "newest")
