@@ -216,7 +216,7 @@ std::string location_problem(std::string_view location) {
   }
   const auto [bucket, key] = parse_s3_location(location);
   if (!is_name(bucket, "-._")) return fmt::format("{}, with a bucket's name", expected);
-  // A URL loses these, so a snapshot would land where no listing surveys.
+  // A URL loses these, so a snapshot would land where no listing finds it.
   for (const char* part : {"/./", "/../", "//"}) {
     if (("/" + key + "/").find(part) != std::string::npos && !key.empty())
       return fmt::format("{}, without {}", expected, part);

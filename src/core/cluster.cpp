@@ -19,7 +19,7 @@ auto how_well_informed(const Peer& peer) {
 bool leader_is_gone(const Facts& facts, const Cluster& cluster, Id leader) {
   const MemberEntry* entry = cluster.entry(leader);
   return entry != nullptr && !cluster.answers(leader) &&
-         (is_found(facts, *entry, Presence::beacon) || is_found(facts, *entry, Presence::holder) ||
+         (is_found(facts, *entry, Presence::blank) || is_found(facts, *entry, Presence::holder) ||
           is_found(facts, *entry, Presence::refused));
 }
 
@@ -178,7 +178,7 @@ const Peer* peer_named(const Facts& facts, const Member& member) {
 // A stale DNS record may lead to another blank pod, whose beacon proves nothing about this member's disk.
 const Beacon* beacon_of(const Facts& facts, const Member& member) {
   const Peer* peer = peer_named(facts, member);
-  const bool proven = peer != nullptr && peer->presence == Presence::beacon && peer->beacon().name == member.name;
+  const bool proven = peer != nullptr && peer->presence == Presence::blank && peer->beacon().name == member.name;
   return proven ? &peer->beacon() : nullptr;
 }
 

@@ -53,7 +53,7 @@ struct Disk {
   bool denied = false;               // that is only for want of permission
   std::optional<Ticket> ticket;
   std::optional<Database> database;
-  std::optional<LastStart> last_start;  // with data; format 1 has none
+  std::optional<LastStart> last_start;  // with data, unless our first release (format 1) was the last to start it
   std::optional<Log> log;               // costly, so only where needs_log() asks for it
   Reason remains;                       // keys on a blank disk: a database without a WAL, or data that was set aside
 

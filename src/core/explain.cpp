@@ -15,7 +15,7 @@ Reason explain(const Peer& peer) {
   const std::string& who = peer.name.empty() ? peer.url : peer.name;
   if (peer.presence == Presence::unresolved) return why::peer_is_unresolved(who);
   if (peer.presence == Presence::refused) return why::peer_refuses(who);
-  if (peer.presence == Presence::beacon) return why::peer_is_blank(who, peer.beacon().name);
+  if (peer.presence == Presence::blank) return why::peer_is_blank(who, peer.beacon().name);
   if (peer.presence == Presence::holder) return why::peer_holds(peer.beacon().name, peer.beacon().data->what);
   if (peer.presence == Presence::etcd) return why::peer_runs(who, peer.cluster_id);
   if (peer.heard.problem.cause == Cause::bare_503) return why::peer_answers_503(who);

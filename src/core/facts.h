@@ -68,7 +68,7 @@ struct Memory {
   std::size_t unhealthy_refusals = 0;  // how often etcd has said "unhealthy cluster" since it last took a call
   bool has_turn = false;               // see removing.h
   bool has_new_cluster = false;        // it has installed a recovered or restored one, and claims until its etcd starts
-  int failed_recoveries = 0;
+  int failed_recoveries = 0;           // of the request that is on the volume
   std::set<StoredFile> damaged_snapshots;
   Id auth_is_on_in = 0;  // a cluster
 };

@@ -4,12 +4,12 @@
 // cut off. The only proof that a member has no data is its own word, its beacon. But beacons are heard one after the
 // other, and data could move from one pod to the next in between. So the proof takes two rounds:
 //
-// 1. The first member sees an empty disk's beacon from every wanted member, and offers a ticket to those very
-// processes.
+// 1. The first member sees an empty disk's beacon from every wanted member. It offers a ticket that lists the nonces of
+//    those beacons, so the ticket is for those very processes, and not for one that starts later.
 // 2. Each of them stores the ticket, and shows it in its beacon. Once all do, the first member founds the cluster.
 //
-// A process that gets data becomes etcd, and never shows a beacon again. So each of them was blank from before the
-// ticket was made until after it, and there was a moment when no wanted member had data.
+// A process that gets data never shows an empty disk's beacon again. So each of them was blank from before the ticket
+// was made until after it, and there was a moment when no wanted member had data.
 //
 // There are two exceptions, each the operator's choice: settings without a size, and `recover --empty`.
 #pragma once

@@ -17,7 +17,7 @@ Reason why_no_status(const Facts& facts, const Cluster& cluster, const MemberEnt
   for (const Peer* peer : cluster.peers)
     if (peer->member_id == entry.id && peer->error) return peer->error;
   if (cluster.answers(entry.id)) return why::its_client_port_is_silent();
-  if (is_found(facts, entry, Presence::beacon)) return why::its_disk_is_blank();
+  if (is_found(facts, entry, Presence::blank)) return why::its_disk_is_blank();
   if (is_found(facts, entry, Presence::etcd)) return why::another_etcd_is_there();
   for (const Peer& peer : facts.peers) {
     if (entry.has_peer_url(peer.url) && peer.beacon().data) return why::it_waits_with(peer.beacon().data->what);
@@ -142,7 +142,7 @@ Finding problem_of(const Facts& facts, const Cluster& cluster, const MemberHealt
   if (!cluster.answers(entry.id)) {
     if (const auto* held = held_in_place_of(facts, cluster, entry))
       return {"wrong_volume", why::finding_waits_on_wrong_volume(name, held->label())};
-    if (is_found(facts, entry, Presence::beacon) && !cluster.has_leader)
+    if (is_found(facts, entry, Presence::blank) && !cluster.has_leader)
       return {"unreachable", why::finding_blank(name)};
     if (is_found(facts, entry, Presence::holder))
       return {"unreachable", why::finding_waits(name, member.errors), why::type_dry_run(entry.name)};

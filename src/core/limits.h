@@ -31,6 +31,7 @@ constexpr Duration survey_grace = 50ms;        // for the last answers, once eno
 constexpr Duration readiness_grace = 500ms;    // likewise, but long enough for a second cluster to be heard
 constexpr Duration survey_lifetime = 100ms;    // joiners take turns by what they saw a moment ago
 constexpr Duration time_to_peek = 1min;        // so that a DNS which mishandles the peek delays us no longer
+constexpr Duration peek_turn = 125ms;          // so that each of its 255 record types comes round after DNS's cache
 constexpr Duration own_work_allowance = 10s;   // short of CPU, our own TLS handshakes must not use up a deadline
 constexpr Duration call_deadline = 5s;         // raft silently drops a membership change while another is under way
 constexpr Duration padding_deadline = 60s;     // for `entries_in_a_padding` commits on a slow disk

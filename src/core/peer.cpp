@@ -4,7 +4,7 @@ namespace entrypoint {
 namespace {
 
 Presence presence_of(const Heard& heard, Id cluster) {
-  if (!heard.beacon.name.empty()) return heard.beacon.data ? Presence::holder : Presence::beacon;
+  if (!heard.beacon.name.empty()) return heard.beacon.data ? Presence::holder : Presence::blank;
   if (heard.list.cluster_id != 0) return heard.list.cluster_id == cluster ? Presence::etcd : Presence::silent;
   if (heard.problem.cause == Cause::refused) return Presence::refused;
   return heard.problem.cause == Cause::unresolved ? Presence::unresolved : Presence::silent;

@@ -11,7 +11,7 @@ enum class Cause {
   no_answer,
   unresolved,
   refused,   // the connection; all that follow are answers
-  bare_503,  // as a proxy answers, or a pod of format 1 that waits with data
+  bare_503,  // as a proxy answers, or a pod of our first release (format 1 in docs/formats.md) that has data
   refused_login,
   unhealthy_cluster,  // etcd's refusal of a change while it misses a voter
   turn_taken,
@@ -37,8 +37,7 @@ struct Holding {
   bool operator==(const Holding&) const = default;
 };
 
-// A beacon is the answer that a pod gives on its peer port while it waits, in place of etcd. It says what its disk
-// holds.
+// A beacon is what a waiting pod answers on its peer port, in place of etcd. It says what the pod's disk holds.
 struct Beacon {
   std::string name;
   std::string nonce;             // a random word that names this one process
@@ -103,7 +102,7 @@ enum class Presence {
   silent,      // a time-out, a TLS error, a garbled reply: anything may be there
   unresolved,  // for the Service's name this is NXDOMAIN; for other names, any failed look-up
   refused,
-  beacon,  // of an empty disk
+  blank,   // a beacon of an empty disk
   holder,  // a beacon with `data`
   etcd,
 };
@@ -134,7 +133,7 @@ struct Peer {
 
   bool surely_absent() const { return runs_no_etcd() && presence != Presence::holder; }  // a time-out is no absence
   bool runs_no_etcd() const { return presence != Presence::silent && presence != Presence::etcd; }
-  bool waits() const { return presence == Presence::beacon || presence == Presence::holder; }
+  bool waits() const { return presence == Presence::blank || presence == Presence::holder; }
   bool is_bare_address() const { return source == Source::service || source == Source::namesake; }
   bool unsynced() const { return presence == Presence::etcd && members().empty(); }  // so it may be of any cluster
 };

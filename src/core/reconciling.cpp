@@ -101,7 +101,8 @@ std::optional<Contact> contact_for_auth(const Facts& facts) {
 Step decide_reconcile(const Facts& facts) {
   const Disk& disk = facts.disk;
   if (!disk.has_data()) return wait(why::has_not_joined());
-  if (facts.depth == Depth::own_health) return done(why::nothing_to_reconcile());  // it has passed is_calm()
+  INVARIANT(facts.depth != Depth::own_health || is_calm(facts));  // the cheap survey is no ground for any action
+  if (facts.depth == Depth::own_health) return done(why::nothing_to_reconcile());
   const auto clusters = find_clusters(facts);
   // A size that is older than the list could make a new member seem unwanted.
   if (facts.size_came_first && !clusters.empty() && clusters[0].has_leader) return wait(why::leader_is_back());

@@ -12,7 +12,7 @@ namespace {
 // Only its own beacon proves it: behind a refused connection or a stranger's beacon, the voter may have a longer log.
 bool proves_blank(const Facts& facts, const MemberEntry& entry) {
   return any_of(facts.peers, [&](const Peer& peer) {
-    return peer.presence == Presence::beacon &&
+    return peer.presence == Presence::blank &&
            (entry.has_peer_url(peer.url) || (!peer.name.empty() && entry.name == peer.name)) &&
            (peer.beacon().name == entry.name || peer.beacon().name == peer.name);
   });

@@ -14,8 +14,7 @@ bool runs_our_data(const Facts& facts, const Peer& peer);
 // For Disk::survivors: the other members that answer with data.
 Texts survivors_in(const Facts& facts);
 
-// `recover`: never beside a leader, on a learner or past a longer log; past what is unknown only on the operator's
-// word.
+// `recover`: never beside a leader, on a learner or past a longer log. Going past what is unknown needs `--yes`.
 Step decide_recovery(const Facts& facts, bool operators_word);
 // `recover --empty`: only on a blank disk, only if no etcd answers, and beside data only on the operator's word.
 Step decide_empty_recovery(const Facts& facts, bool operators_word);

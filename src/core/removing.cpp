@@ -87,7 +87,9 @@ Step decide_remove(const Facts& facts, const std::string& name, Id& target) {
     return heard.problem.cause == Cause::refused_login ||
            (heard.status_problem.cause == Cause::refused_login && !heard.anonymously);
   };
-  return step.is<Wait>() && any_of(facts.peers, refuses_login, &Peer::heard) ? refuse(step.reason) : step;
+  const auto takes_login = [](const Heard& heard) { return heard.status.member_id != 0 && !heard.anonymously; };
+  if (!step.is<Wait>() || any_of(facts.peers, takes_login, &Peer::heard)) return step;
+  return any_of(facts.peers, refuses_login, &Peer::heard) ? refuse(step.reason) : step;  // waiting would not help
 }
 
 Reason objection_to_rejoin(const Facts& facts) {

@@ -129,9 +129,9 @@ Reason upgrade_warning(const Facts& facts, const StartJoiner& start) {
   return {};
 }
 
-Reason objection_to_restore(Version ours, const Database& snapshot) {
-  return !ours.known() || ours >= snapshot.cluster_version ? Reason{}
-                                                           : why::snapshot_is_too_new(snapshot.cluster_version, ours);
+Reason objection_to_restore(Version ours, const Database& snapshot, bool skips_check) {
+  if (skips_check || !ours.known() || ours >= snapshot.cluster_version) return {};
+  return why::snapshot_is_too_new(snapshot.cluster_version, ours);
 }
 
 Reason next_step_of_upgrade(const Cluster& cluster) {

@@ -23,7 +23,7 @@ std::optional<Step> check_joiners_version(const Facts& facts, const Cluster& clu
 Reason upgrade_warning(const Facts& facts, const StartJoiner& start);
 
 // No reason unless a snapshot is too new for our etcd.
-Reason objection_to_restore(Version ours, const Database& snapshot);
+Reason objection_to_restore(Version ours, const Database& snapshot, bool skips_check);
 // What to do about members of different minor versions, if there are any.
 Reason next_step_of_upgrade(const Cluster& cluster);
 

@@ -59,10 +59,13 @@ class DataDirectory final : public Volume {
   Descriptor lock_;
 };
 
-// Makes a volume's scratch directory, and deletes it when it goes out of scope.
+// Makes a volume's scratch directory anew, and deletes it when it goes out of scope.
 class Scratch {
  public:
-  explicit Scratch(const DataDirectory& volume) : path_(volume.scratch_dir()) { make_directories(path_); }
+  explicit Scratch(const DataDirectory& volume) : path_(volume.scratch_dir()) {
+    fs::remove_all(path_);
+    make_directories(path_);
+  }
   Scratch(const Scratch&) = delete;
   ~Scratch() { fs::remove_all(path_, ignored_); }
 

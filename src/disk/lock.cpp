@@ -42,7 +42,8 @@ void DataDirectory::lock() try {
                                data_dir_.string())});
   }
   checked(result, "cannot lock " + data_dir_.string());
-  fs::remove_all(scratch_dir());
+  std::error_code ignored;  // a member must start beside scratch files that cannot be deleted
+  fs::remove_all(scratch_dir(), ignored);
 } catch (const std::system_error& error) {
   if (error.code() != std::errc::read_only_file_system) throw Failure({Cause::other, error.what()});
   throw Failure(

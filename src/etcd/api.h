@@ -42,8 +42,7 @@ class Api {
   void ask_version(Batch& batch, const std::string& client_url, const Then& then);
   void ask_health(Batch& batch, const std::string& client_url, bool anonymous, const Then& then);
 
-  // These wait for the answer, and throw a Failure unless it is a success. The second is nothing where v2 cannot be
-  // used.
+  // These wait for the answer, and throw a Failure unless it is a success. The second gives nothing without v2.
   HttpReply call(const Contact& contact, const Call& call);
   std::optional<HttpReply> change_by_v2(const Contact& contact, const char* method, const std::string& path,
                                         std::string body) const;

@@ -35,8 +35,7 @@ std::optional<std::string> parse_token(std::string_view body);
 // The text of a refusal in any of etcd's shapes, as one short line.
 std::string parse_error(long status, std::string_view body);
 
-// A beacon (docs/formats.md) is status 503 without a body or any header of etcd's: other replies can make a whole
-// cluster exit.
+// A beacon (docs/formats.md) is status 503 with no body and no header of etcd's. Other replies can make a cluster exit.
 std::string encode_beacon(const Beacon& beacon);
 std::optional<Beacon> parse_beacon(const HttpReply& reply);
 

@@ -52,7 +52,7 @@ Path replay(const Pod& pod, const Path& etcd, const Disk& disk) {
   for (; child.running() && !fetch({.url = url + "/version"}, call_deadline).ok();
        std::this_thread::sleep_for(process_poll)) {
     if (std::chrono::steady_clock::now() > deadline)
-      throw std::runtime_error("etcd has not replayed its log within 15 minutes");
+      throw std::runtime_error(fmt::format("etcd has not replayed its log within {} minutes", replay_deadline / 1min));
   }
   // Only an orderly end is sure to flush the database, and etcd ends by the signal either way.
   child.finish(SIGTERM);

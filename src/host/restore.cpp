@@ -54,8 +54,9 @@ bool tool_can_bump_revision(const Path& etcd) {
 
 void stage_restore(Pod& pod, EtcdBinary& binary, const Path& snapshot, Id predecessor) {
   const Path& etcd = binary.path();
-  const Reason objection = objection_to_restore(binary.version(), read_database(snapshot).value_or(Database{}));
-  if (objection && !pod.settings.skip_upgrade_check) throw std::runtime_error(say(objection));
+  const Database database = read_database(snapshot).value_or(Database{});
+  if (const Reason objection = objection_to_restore(binary.version(), database, pod.settings.skip_upgrade_check))
+    throw std::runtime_error(say(objection));
 
   const Member& self = pod.identity.member;
   const Path target = pod.volume.scratch_dir() / "restored";

@@ -26,8 +26,7 @@ class Waiter {
     if (reason != std::exchange(reason_, reason)) reason_since_ = now;
     const auto cost = clock_->cpu_time() - cpu_;
     const Duration longest = std::clamp(std::chrono::ceil<Duration>(300 * cost), longest_pause, longest_costly_pause);
-    // A starting etcd holds our questions until it is ready, and by then the others' answers are old: ask again at
-    // once.
+    // A starting etcd holds our questions until it is ready. The others' answers are old by then, so ask again at once.
     const Duration idle = std::max(now - woken_ - std::chrono::floor<Duration>(cost), 0ms);
     clock_->sleep(std::max(at_least, std::clamp((now - reason_since_) / 16, shortest_pause - idle, longest)));
     woken_ = clock_->now();

@@ -1,5 +1,4 @@
-// Gathers the facts that a decision rests on. A survey asks every candidate at once, and then every member that their
-// lists name.
+// Gathers the facts for a decision. A survey asks every candidate at once, and then every member that their lists name.
 #pragma once
 
 #include "core/facts.h"

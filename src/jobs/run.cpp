@@ -31,8 +31,7 @@ class Run : public Job {
 
  private:
   void observe() override {
-    const bool is_first = std::exchange(is_first_round_, false);
-    const std::optional<Facts> early = is_first ? survey_during_preflight() : std::nullopt;
+    const std::optional<Facts> early = std::exchange(is_first_round_, false) ? survey_during_preflight() : std::nullopt;
     const Duration surveyed = clock_.now();
     host_.etcd_version();  // which finds bad arguments before a byte has changed
     if (!is_locked_) lock_volume();
@@ -43,7 +42,7 @@ class Run : public Job {
       return;
     }
     // A pod that waits must answer: a refused connection would count as sure absence for a founder without a size.
-    if (!is_first || !is_plain_restart(facts_)) network_.show_beacon(beacon_for(facts_));
+    if (has_surveyed_ || !is_plain_restart(facts_)) network_.show_beacon(beacon_for(facts_));
     survey_as_needed();
   }
 
@@ -95,12 +94,14 @@ class Run : public Job {
 
   void read_data() {
     read_disk();
+    if (facts_.disk.request != Request::recover) facts_.memory.failed_recoveries = 0;
     facts_.version = host_.etcd_version();
     if (!log_ && needs_log(facts_)) log_ = volume_.read_log(facts_.disk);
     if (log_ && facts_.disk.has_data()) facts_.disk.add_log(*log_);
   }
 
   void survey_as_needed() {
+    has_surveyed_ = true;
     if (is_plain_restart(facts_)) return survey({Depth::lists, restart_deadline, heard_enough});
     if (needs_size(facts_)) learn_size();
     const bool peeks = facts_.in_kubernetes && clock_.now() < peek_until_;  // new pods may have no names yet
@@ -219,7 +220,7 @@ class Run : public Job {
   Duration peek_until_ = clock_.now() + time_to_peek;
   std::optional<Log> log_;  // kept while we wait
   Backoff listings_{0ms, store_pause, store_pause}, fetches_{0ms, store_pause, longest_restore_pause};
-  bool is_first_round_ = true, is_locked_ = false, has_acted_ = false;
+  bool is_first_round_ = true, is_locked_ = false, has_surveyed_ = false, has_acted_ = false;
 };
 
 }  // namespace

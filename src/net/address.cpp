@@ -38,10 +38,10 @@ Lookup look_up(const std::string& name) {
 }
 
 Lookup peek_at(const std::string& name) {
-  // The types for private use, in turn, so that each comes round after 32 s. By the wall clock, which all pods share.
+  // The types for private use, in turn. By the wall clock, which all pods share.
   constexpr int first_type = 65280;
   constexpr int types = 255;
-  const auto turn = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(125) % types;
+  const auto turn = std::chrono::system_clock::now().time_since_epoch() / peek_turn % types;
   std::array<unsigned char, NS_PACKETSZ> reply{};
   const int size = ::res_query(name.c_str(), ns_c_in, first_type + static_cast<int>(turn), reply.data(), reply.size());
   return {.no_such_name = size < 0 && h_errno == HOST_NOT_FOUND};

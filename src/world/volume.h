@@ -15,8 +15,7 @@ class Volume {
   // The whole WAL, as far as its records are sound. Only while no etcd runs on it.
   virtual Log read_log(const Disk& disk) = 0;
 
-  // The right to run etcd here, which passes through exec and ends with the process. Cause::volume_in_use if it is
-  // taken.
+  // The right to run etcd here. It passes through exec and ends with the process. Cause::volume_in_use if it is taken.
   virtual void lock() = 0;
   // For the holder of the lock. A command that stores a request after this call finds the process to stop.
   virtual void mark_as_etcd(bool is_etcd) = 0;
@@ -42,8 +41,7 @@ class Volume {
   // Turns the request to recover into Disk::recovery_failed, even on a full volume.
   virtual void fail_recovery() = 0;
 
-  // Renames data or leftovers out of etcd's way, and returns where to. A request goes with the data, and so does a
-  // ticket.
+  // Renames data or leftovers out of etcd's way, and returns where to. A request and a ticket go with the data.
   virtual std::string set_aside() = 0;
   // Sets aside what is there, and moves the staged data in.
   virtual void install_staged() = 0;

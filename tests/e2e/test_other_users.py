@@ -36,3 +36,18 @@ def test_status_takes_no_lack_of_permission_for_damage(loopback):
     result = cluster[0].run(command=[*as_nobody, shutil.copy(program, cluster.dir), *arguments])
     assert result.returncode == 0, result
     assert "disk_unknown" in [note["code"] for note in json.loads(result.stdout)["notes"]]
+
+
+def test_a_member_starts_beside_scratch_files_that_it_cannot_delete(loopback):
+    cluster = loopback(1).up()
+    member, writer = cluster[0], cluster.writer()
+    writer.verify()
+    member.stop()
+    leftover = member.data_dir / "entrypoint.scratch" / "replay"
+    leftover.mkdir(parents=True)
+    (leftover / "db").touch()
+    os.chown(leftover, NOBODY, NOBODY)
+    member.start(wrapper=["setpriv", "--bounding-set=-dac_override"])
+    cluster.wait_whole()
+    writer.verify()
+    assert (leftover / "db").exists()

@@ -49,6 +49,8 @@ class SimulatedHost final : public entrypoint::Host {
       if (peer.member_id != 0 && seam_.command != probe) process.last_heard[peer.member_id] = process.survey.began;
     }
     if (!step.is<entrypoint::Wait, entrypoint::Done, entrypoint::Refuse>()) world_.last_to_act = &pod_;
+    if (facts.disk.request != entrypoint::Request::recover && std::exchange(has_tried_to_recover_, false))
+      world_.check("a failed attempt counts only against its own request", facts.memory.failed_recoveries == 0);
     check_decision(world_, pod_, seam_.command);
   }
 
@@ -120,6 +122,7 @@ class SimulatedHost final : public entrypoint::Host {
   }
 
   void stage_recovery(const entrypoint::Disk& disk, Id predecessor) override {
+    has_tried_to_recover_ = true;
     seam_.call("Host::stage_recovery", Seam::change, [&] {
       require_room();
       seam_.wait_until(world_.now + world_.random.up_to(20 * second));
@@ -180,6 +183,7 @@ class SimulatedHost final : public entrypoint::Host {
   World& world_;
   Pod& pod_;
   int size_ = size_in_settings(world_, pod_);
+  bool has_tried_to_recover_ = false;
 };
 
 }  // namespace

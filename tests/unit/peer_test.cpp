@@ -23,7 +23,7 @@ TEST_CASE("the first answer tells what is there") {
   CHECK(concluded({.problem = {Cause::bare_503}}).presence == Presence::silent);
   CHECK(concluded({.problem = {Cause::refused}}).presence == Presence::refused);
   CHECK(concluded({.problem = {Cause::unresolved}}).presence == Presence::unresolved);
-  CHECK(concluded({.beacon = {"a", "n"}}).presence == Presence::beacon);
+  CHECK(concluded({.beacon = {"a", "n"}}).presence == Presence::blank);
   CHECK(concluded({.beacon = {"a", "n", {}, Holding{some_data()}}}).presence == Presence::holder);
   CHECK(concluded({.list = {.cluster_id = our_cluster}}).unsynced());
   CHECK(concluded({.problem = {Cause::other, "bad certificate"}}).error == why::quoted("bad certificate"));

@@ -110,6 +110,19 @@ TEST_CASE("rejoin gives a lone cluster up for its rival") {
   check_step<Submit<Request::rejoin>>(rejoin_in_turn(facts));
 }
 
+TEST_CASE("remove gives up at once only if no member takes its login") {
+  const auto refuse_login = [](Peer& peer) {
+    peer.heard.status = {};
+    peer.heard.status_problem = {Cause::refused_login, "authentication failed"};
+  };
+  Situation facts = of_three({0, 1}, 0);
+  facts.peer(0).heard.status.member_id = id(0);
+  refuse_login(facts.peer(1));
+  check_step<Wait>(remove_named(facts, "etcd-2"), why::no_quorum);
+  refuse_login(facts.peer(0));
+  check_step<Refuse>(remove_named(facts, "etcd-2"), why::no_quorum);
+}
+
 TEST_CASE("remove and rejoin take the turn first, at a member that stays") {
   const Situation facts = of_three({0, 1, 2});
   Id target = 0;

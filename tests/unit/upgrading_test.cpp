@@ -98,9 +98,10 @@ TEST_CASE("a joiner is held to the same steps, and on 3.7 is sent a snapshot, no
 }
 
 TEST_CASE("a snapshot is refused only by an older etcd") {
-  CHECK_FALSE(objection_to_restore(any_3_7, {.cluster_version = {3, 5, 0}}));
-  CHECK_FALSE(objection_to_restore(v35, {.cluster_version = {3, 5, 0}}));
-  CHECK(objection_to_restore(safe_3_5, {.cluster_version = {3, 6, 0}}) ==
+  CHECK_FALSE(objection_to_restore(any_3_7, {.cluster_version = {3, 5, 0}}, false));
+  CHECK_FALSE(objection_to_restore(v35, {.cluster_version = {3, 5, 0}}, false));
+  CHECK_FALSE(objection_to_restore(safe_3_5, {.cluster_version = {3, 6, 0}}, true));
+  CHECK(objection_to_restore(safe_3_5, {.cluster_version = {3, 6, 0}}, false) ==
         why::snapshot_is_too_new(Version{3, 6, 0}, safe_3_5));
 }
 
