@@ -118,9 +118,9 @@ TEST_CASE("remove gives up at once only if no member takes its login") {
   Situation facts = of_three({0, 1}, 0);
   facts.peer(0).heard.status.member_id = id(0);
   refuse_login(facts.peer(1));
-  check_step<Wait>(remove_named(facts, "etcd-2"), why::no_quorum);
+  check_step<Wait>(remove_named(facts, "etcd-2"), why::electing);
   refuse_login(facts.peer(0));
-  check_step<Refuse>(remove_named(facts, "etcd-2"), why::no_quorum);
+  check_step<Refuse>(remove_named(facts, "etcd-2"), why::electing);
 }
 
 TEST_CASE("remove and rejoin take the turn first, at a member that stays") {
