@@ -7,7 +7,6 @@ import signal
 from collections.abc import Callable, Iterator
 
 from harness.volumes import as_format_1, copy_volume, swap_volumes
-
 from world import Pod, World
 
 Fault = Iterator[float]
