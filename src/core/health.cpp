@@ -87,9 +87,8 @@ std::string rightful_owner(const Facts& facts, const Cluster& cluster, const Mem
       std::ranges::find_if(facts.wanted, [&](const Member& m) { return entry.has_peer_url(m.peer_url); });
   const auto of_its_name = std::ranges::find(facts.wanted, entry.name, &Member::name);
   if (at_its_url != facts.wanted.end() && of_its_name != facts.wanted.end() && at_its_url != of_its_name &&
-      (!shares_its_name(cluster, entry) || runs_in_anothers_place(cluster, entry))) {
+      (!shares_its_name(cluster, entry) || runs_in_anothers_place(cluster, entry)))
     return at_its_url->name;
-  }
   // Without the settings: another member serves its clients from that host, and is itself listed elsewhere.
   const auto is_split = [](const MemberEntry& one) {
     return one.started() && host_of(one.client_urls.front()) != host_of(one.peer_urls.front());
@@ -165,7 +164,8 @@ Finding problem_of(const Facts& facts, const Cluster& cluster, const MemberHealt
 
 void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth& member, Health& health) {
   const MemberEntry& entry = member.entry;
-  const Reason remove = cluster.has_leader ? why::type_remove(handle_of(cluster, entry)) : Reason{};
+  const bool can_go = cluster.has_leader && (entry.learner || cluster.voters() > 1);
+  const Reason remove = can_go ? why::type_remove(handle_of(cluster, entry)) : Reason{};
   if (const Finding found = problem_of(facts, cluster, member, remove); found.message)
     health.problems.push_back({found.code, found.message, found.command, entry.id});
   if (shares_its_name(cluster, entry))
@@ -199,12 +199,11 @@ void check_cluster(const Facts& facts, const Clusters& clusters, const Cluster& 
   if (const Reason next = next_step_of_upgrade(cluster)) health.notes.push_back({"mixed_versions", next});
   if (cluster.has_leader) return;
   if (clusters[0].has_leader || cluster.quorum_answers()) {
-    health.problems.push_back(
-        {"no_quorum", clusters[0].has_leader ? why::finding_outlived() : why::finding_no_leader()});
-  } else {
-    health.problems.push_back({"no_quorum", advise_recovery(facts, cluster, why::finding_no_quorum),
-                               advise_recovery(facts, cluster, why::type_recover)});
+    const Reason cause = clusters[0].has_leader ? why::finding_outlived() : why::finding_no_leader();
+    return health.problems.push_back({"no_quorum", cause});
   }
+  health.problems.push_back({"no_quorum", advise_recovery(facts, cluster, why::finding_no_quorum),
+                             advise_recovery(facts, cluster, why::type_recover)});
 }
 
 void check_disk(const Disk& disk, const Cluster& cluster, Health& health) {
@@ -244,8 +243,8 @@ Health assess(const Facts& facts, const Alarms& alarms) {
   const auto clusters = find_clusters(facts);
   const Cluster* cluster = cluster_at_hand(facts, clusters);
   if (cluster == nullptr) {
-    return {.problems = {
-                {"no_cluster", nobody_answers(facts), facts.self.name.empty() ? Reason{} : why::type_dry_run(Text())}}};
+    const Reason command = facts.self.name.empty() ? Reason{} : why::type_dry_run(Text());
+    return {.problems = {{"no_cluster", nobody_answers(facts), command}}};
   }
   const std::size_t serving = cluster->has_leader ? cluster->voters_that(&Cluster::serves) : 0;
   Health health{cluster->id, cluster->leader, cluster->has_leader, cluster->voters()};

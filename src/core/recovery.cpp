@@ -125,10 +125,11 @@ bool waits_with_old_data(const Facts& facts, const Peer& peer) {
 
 // Another survivor may have been asked to recover too. The operator's word covers only those that were silent then.
 std::optional<Step> wait_for_survivors(const Facts& facts) {
-  // A cluster that was recovered a moment ago has one voter, or shows no list yet, and no leader.
+  // A cluster just recovered may lack a leader: it shows no list yet, elects, or waits for its second voter to start.
   for (const Peer& peer : facts.peers) {
-    const bool is_newborn =
-        peer.unsynced() ? !peer.is_bare_address() : peer.members().size() == 1 && concerns_us(facts, peer);
+    const bool is_small = peer.members().size() <= 2 && count_if(peer.members(), &MemberEntry::started) <= 1;
+    const bool may_elect = is_small || !facts.lasted({Condition::Kind::leaderless, peer.cluster_id}, time_to_elect);
+    const bool is_newborn = peer.unsynced() ? !peer.is_bare_address() : may_elect && concerns_us(facts, peer);
     if (is_newborn && peer.cluster_id != facts.disk.cluster_id) return wait(why::may_be_recovered(explain(peer)));
   }
   for (const std::string& url : facts.disk.survivors) {

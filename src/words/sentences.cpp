@@ -108,8 +108,8 @@ SAY(no_endpoint_answers,
     "no endpoint answers ({0}); with endpoints set, no cluster is founded, so bring one of them back");
 SAY(peer_has_not_synced, "an etcd at {0} has not synced with its cluster yet; if that lasts, restart it");
 SAY(no_proof,
-    "no cluster answers, and founding one needs all {0} members to show a blank disk, but {1}{2}; if a member cannot "
-    "come, scale down or run `{run:recover --empty}`");
+    "no cluster answers, and founding one needs all {0} members to show a blank disk, but {1}{2}; that is normal for "
+    "a minute after pods start; if a member cannot come at all, scale down or run `{run:recover --empty}`");
 SAY(names_need_service,
     "; names resolve only with podManagementPolicy: Parallel and a headless Service with publishNotReadyAddresses: "
     "true");
@@ -201,8 +201,8 @@ SAY(mixed_versions,
     "roll the others to {4}");
 
 // running.h
-SAY(no_log_yet, "etcd has not written its log yet");
-SAY(has_not_joined, "this member has not joined a cluster; its log says why");
+SAY(no_log_yet, "etcd has not written its log yet; a peer whose name does not resolve delays that by 30 s");
+SAY(has_not_joined, "this member has not joined a cluster; the log of etcd's container says why");
 SAY(etcd_does_not_run, "etcd does not run here yet: {0}");
 SAY(has_not_caught_up, "etcd has not caught up with a leader yet");
 SAY(does_not_follow_yet, "the quorum would need this member, whose etcd does not follow the leader yet");
@@ -274,7 +274,7 @@ SAY(auth_is_off, "auth is off until `reconcile` beside the leader switches it on
 SAY(cannot_enable_auth, "cannot switch auth on yet: {0}");
 
 // recovery.h
-SAY(nothing_to_recover_from, "this disk has no data that can be read; recover on a member that has, or see --empty");
+SAY(nothing_to_recover_from, "this disk has no data that can be read; `status` names a member to recover on");
 SAY(nothing_to_recover, "cluster {0} has a leader, so there is nothing to recover");
 SAY(removed_cannot_recover, "member {0} was removed from its cluster; recover on another");
 SAY(learner_cannot_recover, "this member is a learner; recover on a voter");
@@ -321,11 +321,11 @@ SAY(finding_wrong_volume,
     "{0} runs on the volume of {1}, or on a copy of it; give each member its own volume, or an empty one");
 SAY(finding_waits_on_wrong_volume,
     "{0} waits on the volume of {1}, or on a copy of it; give each member its own volume, or an empty one");
-SAY(finding_unstarted, "{0} has not started; start it, or remove it");
+SAY(finding_unstarted, "{0} has not started; that is normal for a minute; if it lasts, start it, or remove it");
 SAY(finding_blank, "{0} has a blank disk, and joins by itself once there is a quorum");
 SAY(finding_waits, "{0} does not run ({1}); ask on that member why");
 SAY(finding_unreachable_leader, "{0} leads, but is unreachable from here ({1}); check DNS and the network");
-SAY(finding_unreachable, "{0} is unreachable ({1}); bring it back, or remove it if its data is lost or damaged");
+SAY(finding_unreachable, "{0} is unreachable ({1}); if that lasts, bring it back; remove it if its data is gone");
 SAY(finding_errors, "{0} reports: {1}");
 SAY(finding_learner, "{0} is still a learner; if it stays one, reconcile on the leader");
 SAY(finding_old_url, "{0} is not ready, since it is listed at {1} and not at {2}");
@@ -365,7 +365,7 @@ SAY(type_disarm, "{etcdctl} alarm disarm");
 SAY(wrong_host, "etcd runs on this data directory as {0}, not as {1}; run this command where {1} runs");
 SAY(data_is_set_aside, "set the data aside, in {0}: {1}");
 SAY(leftovers_are_set_aside, "set the leftovers of an earlier start aside, in {0}");
-SAY(new_cluster_is, "it is cluster {0}");
+SAY(new_cluster_is, "it is the new cluster {0}, which members with a blank disk now join");
 SAY(start_is_not_noted, "going on without a record of this start: {0}");
 SAY(recovery_has_failed, "attempt {0} of {1} to recover failed: {2}");
 SAY(skipping_snapshot, "SKIPPING {0}: it is truncated or fails its checksum");

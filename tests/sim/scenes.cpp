@@ -95,7 +95,7 @@ void endpoint_lags(Stage& s) {
   s.setting.endpoint = s.setting.rough_network = true;
   s.begin_with(etcd_3_3, 2);
   s.lag(s.e[outsider], 100);
-  s.scale(5);
+  s.one_in(2) ? s.scale(5) : s.lose_disks({1});
   s.pause(60);
 }
 
@@ -150,6 +150,14 @@ void first_release_waits_with_data(Stage& s) {
   s.pause(160);
   s.type(s.e[0], Order::recover_empty);
   s.pause(20);
+}
+
+// Its own beacon, which shows that data too, may get lost.
+void only_member_loses_its_wal(Stage& s) {
+  s.setting.rough_network = true;
+  s.begin(1);
+  s.harm(lose_every_wal, s.e[0]);
+  s.pause(60);
 }
 
 // Volumes and namesakes
@@ -242,6 +250,23 @@ void two_survivors_meet(Stage& s) {
   s.pause(30);
 }
 
+// Before 3.4 the add of a second voter costs the new cluster its leader for a moment.
+void survivor_meets_a_growing_cluster(Stage& s) {
+  s.begin_with(etcd_3_3, 4);
+  s.lose_disks({2, 3});
+  s.cut_off(s.e[1], 8);
+  s.pause(3);
+  for (const int ordinal : {0, 1}) s.type(s.e[ordinal], Order::recover_yes);
+  s.until([&] { return s.e[0].volume.disk.request == Request::recover; });
+  s.stop(s.e[0], 80);
+  s.until([&] { return s.e[2].volume.disk.ticket || s.e[3].volume.disk.ticket; });
+  Pod& joiner = s.e[s.e[2].volume.disk.ticket ? 2 : 3];
+  s.one_in(2) ? s.impair(joiner, joiner.full_until, 40) : s.deafen(joiner, 10);
+  s.pause(2);
+  s.start_now(s.e[0]);
+  s.pause(45);
+}
+
 void moved_with_logs_that_differ(Stage& s) {
   s.begin(3);
   const int leader = s.e[0].etcd.cluster->leader->ordinal;
@@ -260,6 +285,7 @@ void removed_unawares(Stage& s) {
   s.type(s.e[1], Order::remove, 0);
   s.pause(10);
   s.lose_disks({2});
+  if (s.one_in(2)) s.stop(s.e[1], 1);  // then it does not tell that its log is longer
   s.pause(5);
   s.type(s.e[0], Order::recover_yes);
   s.pause(10);
@@ -310,6 +336,46 @@ void second_voter_is_held_up(Stage& s) {
   s.pause(80);
 }
 
+void only_voter_replays(Stage& s) {
+  s.setting.reconcile = s.setting.automatic_recovery = true;
+  s.begin(1);
+  s.e[0].replay_time = 40 * second;
+  s.stop(s.e[0], 1);
+  s.pause(45);
+}
+
+// For a few seconds the survivor shows a list from before the add of the voter that has the longest log.
+void survivor_replays(Stage& s) {
+  s.setting.reconcile = s.setting.automatic_recovery = true;
+  s.begin_with(etcd_3_5, 2);
+  s.scale(3);
+  s.until([&] { return s.is_voter(s.e[2]); });
+  s.pause(3);
+  s.stop(s.e[0], 60);
+  s.pause(5);
+  s.write();
+  s.cut_off(s.e[2], 60);
+  s.lose_disks({1});
+  s.scale(2);
+  s.e[0].replay_time = 9 * second;
+  s.pause(5);
+  s.start_now(s.e[0]);
+  s.pause(20);
+}
+
+// Commands
+
+// Again and again, so that one of them misses the answer of its own etcd.
+void two_rejoin_at_once(Stage& s) {
+  s.setting.rough_network = true;
+  s.begin_with(etcd_3_5, 3);
+  for (int round = 0; round < 4; ++round) {
+    s.pause(20);
+    for (const int ordinal : {0, 1}) s.type(s.e[ordinal], Order::rejoin);
+    s.pause(40);
+  }
+}
+
 // Reconciling
 
 void outsider_never_starts(Stage& s) {
@@ -347,6 +413,7 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(dns_hides_the_data),
                             SCENE(unwanted_member_replays),
                             SCENE(first_release_waits_with_data),
+                            SCENE(only_member_loses_its_wal),
                             SCENE(moving_in_past_a_stale_name),
                             SCENE(forced_deletion_by_address),
                             SCENE(namesake_outlasts_a_restart),
@@ -355,11 +422,15 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(volume_fills_during_a_recovery),
                             SCENE(two_survivors_part),
                             SCENE(two_survivors_meet),
+                            SCENE(survivor_meets_a_growing_cluster),
                             SCENE(moved_with_logs_that_differ),
                             SCENE(removed_unawares),
                             SCENE(longer_log_is_hidden),
                             SCENE(survivor_has_an_old_list),
                             SCENE(second_voter_is_held_up),
+                            SCENE(only_voter_replays),
+                            SCENE(survivor_replays),
+                            SCENE(two_rejoin_at_once),
                             SCENE(outsider_never_starts),
                             SCENE(leader_has_stale_settings)};
 

@@ -60,5 +60,29 @@ TEST_CASE("a recovery waits beside a cluster of one that has yet to elect its le
   check_step<Wait>(decide_start(facts.run({1}, {voter(1)}, 0, other_cluster).for_seconds(10)), why::may_be_recovered);
 }
 
+TEST_CASE("a recovery waits beside a new cluster that has lost its leader by adding its second voter") {
+  Situation facts(0, 5);
+  facts.with_data().disk.request = Request::recover;
+  facts.run({1}, {voter(1), unstarted(2)}, 0, other_cluster);
+  check_step<Wait>(decide_start(facts.for_seconds(30)), why::may_be_recovered);
+}
+
+TEST_CASE("a recovery gives another cluster the time to elect, but goes on beside one that stays without a leader") {
+  Situation facts(0, 5);
+  facts.with_data().disk.request = Request::recover;
+  facts.run({1, 2}, {voter(1), voter(2)}, 0, other_cluster);
+  check_step<Wait>(decide_start(facts.for_seconds(10)), why::may_be_recovered);
+  check_step<Recover>(decide_start(facts.for_seconds(30)));
+}
+
+TEST_CASE("status does not advise removing the only voter") {
+  Situation facts(0, 1);
+  facts.with_data().run({0}, {unstarted(0)}, id(0));
+  const Health health = assess(facts, {});
+  REQUIRE(health.problems.size() == 1);
+  CHECK(health.problems.front().code == "unstarted");
+  CHECK_FALSE(health.problems.front().command);
+}
+
 }  // namespace
 }  // namespace entrypoint::test
