@@ -135,6 +135,15 @@ bool propose(World& world, Call& call) {
   return true;
 }
 
+// That voter still counts the leader, which exits, towards its quorum.
+bool leaves_a_voter_behind(const World& world, const History& cluster) {
+  const Roster& roster = cluster.roster();
+  return roster.voters() == 1 && !roster.has_voter(cluster.leader->etcd.id) &&
+         std::ranges::any_of(world.pods, [&](const Pod& pod) {
+           return roster.has_voter(pod.volume.member) && pod.volume.committed < cluster.last();
+         });
+}
+
 bool conclude(World& world, Call& call) {
   History& cluster = *call.accepted_by;
   if (working_leader(world, cluster) == nullptr) {
@@ -159,6 +168,8 @@ bool conclude(World& world, Call& call) {
     catch_up(world, *contact);
     reply(world, call, failure);
   }
+  if (failure == nullptr && call.change == Change::remove && leaves_a_voter_behind(world, cluster))
+    world.harm("limit: a leader removes itself before the only other voter hears of the commit");
   return false;
 }
 

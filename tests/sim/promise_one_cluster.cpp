@@ -73,8 +73,8 @@ void check_no_data_is_passed(World& world, const Pod& pod, const Process& proces
     const bool counts = founds || waits_in_sight(world, pod, process.survey, other);
     return counts && holds_any_data(other.volume);
   });
-  if (&process == &pod.processes[run])
-    world.check("no cluster is founded on a volume with keys without --yes", !holds_any_data(pod.volume));
+  world.check("no cluster is founded on a volume with keys without --yes", !holds_any_data(pod.volume),
+              &process == &pod.processes[run] || world.changed < process.survey.began);
   world.check("no cluster is founded beside data without --yes", !passes_data,
               is_undisturbed(world, process.survey.began));
 }

@@ -152,12 +152,17 @@ void first_release_waits_with_data(Stage& s) {
   s.pause(20);
 }
 
-// Its own beacon, which shows that data too, may get lost.
-void only_member_loses_its_wal(Stage& s) {
-  s.setting.rough_network = true;
-  s.begin(1);
+// The command is typed in the other container, while no beacon shows that data.
+void founding_on_a_database(Stage& s) {
+  s.begin(2);
   s.harm(lose_every_wal, s.e[0]);
-  s.pause(60);
+  s.take_away(s.e[1], 60);
+  s.start_now(s.e[0]);
+  s.pause(2);
+  s.stop(s.e[0], 20);
+  s.pause(3);
+  s.type(s.e[0], Order::recover_empty);
+  s.pause(30);
 }
 
 // Volumes and namesakes
@@ -250,7 +255,7 @@ void two_survivors_meet(Stage& s) {
   s.pause(30);
 }
 
-// Before 3.4 the add of a second voter costs the new cluster its leader for a moment.
+// The new cluster is without a leader for a while: it has added its second voter, or it elects.
 void survivor_meets_a_growing_cluster(Stage& s) {
   s.begin_with(etcd_3_3, 4);
   s.lose_disks({2, 3});
@@ -261,8 +266,13 @@ void survivor_meets_a_growing_cluster(Stage& s) {
   s.stop(s.e[0], 80);
   s.until([&] { return s.e[2].volume.disk.ticket || s.e[3].volume.disk.ticket; });
   Pod& joiner = s.e[s.e[2].volume.disk.ticket ? 2 : 3];
-  s.one_in(2) ? s.impair(joiner, joiner.full_until, 40) : s.deafen(joiner, 10);
-  s.pause(2);
+  if (s.one_in(2)) {
+    s.impair(joiner, joiner.full_until, 40);
+  } else {
+    s.until([&] { return s.is_voter(s.e[2]) && s.is_voter(s.e[3]); });
+    for (const int ordinal : {2, 3}) s.deafen(s.e[ordinal], 9);
+  }
+  s.pause(3);
   s.start_now(s.e[0]);
   s.pause(45);
 }
@@ -280,12 +290,11 @@ void moved_with_logs_that_differ(Stage& s) {
 
 void removed_unawares(Stage& s) {
   s.begin(3);
-  s.deafen(s.e[0], 60);
+  s.one_in(2) ? s.deafen(s.e[0], 60) : s.stop(s.e[0], 60);
   s.pause(3);
   s.type(s.e[1], Order::remove, 0);
   s.pause(10);
   s.lose_disks({2});
-  if (s.one_in(2)) s.stop(s.e[1], 1);  // then it does not tell that its log is longer
   s.pause(5);
   s.type(s.e[0], Order::recover_yes);
   s.pause(10);
@@ -357,7 +366,7 @@ void survivor_replays(Stage& s) {
   s.cut_off(s.e[2], 60);
   s.lose_disks({1});
   s.scale(2);
-  s.e[0].replay_time = 9 * second;
+  s.e[0].replay_time = 5 * second;
   s.pause(5);
   s.start_now(s.e[0]);
   s.pause(20);
@@ -413,7 +422,7 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(dns_hides_the_data),
                             SCENE(unwanted_member_replays),
                             SCENE(first_release_waits_with_data),
-                            SCENE(only_member_loses_its_wal),
+                            SCENE(founding_on_a_database),
                             SCENE(moving_in_past_a_stale_name),
                             SCENE(forced_deletion_by_address),
                             SCENE(namesake_outlasts_a_restart),
