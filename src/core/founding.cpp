@@ -6,9 +6,7 @@
 namespace entrypoint {
 namespace {
 
-bool was_offered(const Ticket& ticket, const std::string& nonce) {
-  return std::ranges::count(ticket.nonces, nonce) > 0;
-}
+bool was_offered(const Ticket& ticket, const Text& nonce) { return std::ranges::count(ticket.nonces, nonce) > 0; }
 
 bool is_for(const std::optional<Ticket>& ticket, const std::vector<Member>& founders) {
   return ticket && ticket->founding() &&
@@ -59,12 +57,6 @@ Reason missing_proof(const Facts& facts) {
       hint = why::names_need_service();
   }
   return missing.empty() ? Reason{} : why::no_proof(facts.wanted.size(), missing, hint);
-}
-
-Step wait_beside_data(const Facts& facts, const Reasons& data) {
-  if (const Beacon* claim = other_claim(facts)) return wait(why::another_starts_anew(claim->name));
-  const Reason keep = facts.disk.has_only_database() ? why::recover_the_database() : why::look_after_the_data();
-  return wait(why::no_founding_beside_data(data, keep));
 }
 
 // The operator's word covers what `recover --empty` saw when it was typed, and not data that has come since.
@@ -147,8 +139,11 @@ Step decide_founding(const Facts& facts) {
     if (peer.unsynced()) return wait(why::peer_has_not_synced(peer.url));
   }
   if (facts.disk.request == Request::found_alone) return found_on_request(facts);
+  // That pod is about to recover or to found alone, and its cluster would stand beside ours.
+  if (const Beacon* claim = other_claim(facts)) return wait(why::another_starts_anew(claim->name));
   // An empty cluster would take the clients, while the keys that they want lie here.
-  if (const Reasons data = data_in_sight(facts); !data.empty()) return wait_beside_data(facts, data);
+  const Reason keep = facts.disk.has_only_database() ? why::recover_the_database() : why::look_after_the_data();
+  if (const Reasons data = data_in_sight(facts); !data.empty()) return wait(why::no_founding_beside_data(data, keep));
   if (facts.sizing == Sizing::unset) return found_without_proof(facts);
   // Only the first member offers tickets, or two could each gather a founding of their own.
   if (facts.self.ordinal != 0) return follow_founding(facts);

@@ -107,13 +107,15 @@ Step decide_reconcile(const Facts& facts) {
   // A size that is older than the list could make a new member seem unwanted.
   if (facts.size_came_first && !clusters.empty() && clusters[0].has_leader) return wait(why::leader_is_back());
   if (may_recover_unasked(facts)) return {SubmitRequest{Request::recover, survivors_in(facts)}, why::sole_survivor()};
-  if (const Cluster* rival = rival_cluster(facts, clusters))
-    return refuse(why::two_clusters(disk.cluster_id, rival->id));
+  const Cluster* rival = rival_cluster(facts, clusters);
+  // Where `recover` could not stop etcd, its request would lie in wait for the next time that no leader is in sight.
+  if (rival != nullptr && disk.request == Request::recover && own_etcd(facts) != nullptr)
+    return {DropRequest{}, why::cluster_answers_after_all(rival->id)};
+  if (rival != nullptr) return refuse(why::two_clusters(disk.cluster_id, rival->id));
   const Cluster* cluster = cluster_with_id(clusters, disk.cluster_id);
   if (cluster == nullptr) return wait(why::our_cluster_is_silent());
   if (!cluster->has_leader)
     return wait(both(no_quorum(facts, *cluster), disk.recovery_failed ? why::recovery_is_not_repeated() : Reason{}));
-  // Where `recover` could not stop etcd, its request would lie in wait for the next time that all pods start at once.
   if ((disk.request == Request::recover || disk.recovery_failed) && cluster->serves(disk.member_id))
     return {DropRequest{}, disk.recovery_failed ? why::failed_recovery_is_moot() : why::recovery_is_moot()};
   Step step = repair_member_list(facts, *cluster);

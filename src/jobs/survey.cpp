@@ -100,8 +100,7 @@ class Survey {
 
   void ask_all(const MemberEntries& members) {
     for (const MemberEntry& entry : members)
-      for (const std::string& url : entry.peer_urls)
-        if (is_new(url)) ask_peer_port(add({.source = Source::list, .url = url}));
+      for (const std::string& url : entry.peer_urls) ask({.source = Source::list, .url = url});
   }
 
   void ask_peer_port(Peer& peer) { questions_->ask_peer_port(peer.url, peer.heard, then(peer, &Survey::ask_etcd)); }
@@ -178,8 +177,11 @@ void ask_for_log_lengths(Facts& facts, Network& network) {
   for (Peer& peer : facts.peers) {
     const MemberEntry* entry = entry_with_id(peer.members(), peer.member_id);
     if (peer.status.index != 0 || !runs_our_data(facts, peer) || entry == nullptr || !entry->started()) continue;
-    const Text url =
-        facts.metrics_port ? make_url(false, host_of(peer.url), facts.metrics_port) : entry->client_urls[0];
+    // The metrics do not say whose they are, and a listed address may have passed to another pod.
+    const std::string_view host = host_of(peer.url);
+    const bool is_address = host.find_first_not_of("0123456789.") == Text::npos || peer.url.find('[') != Text::npos;
+    if (is_address && !facts.service.empty()) continue;
+    const Text url = facts.metrics_port ? make_url(false, host, facts.metrics_port) : entry->client_urls[0];
     questions->ask_for_log_length(url, peer.heard, [&peer] { conclude(peer); });
   }
   questions->run({}, {});

@@ -104,6 +104,15 @@ bool a_listed_url_is_another_clusters(World& world, const Pod& pod) {
          });
 }
 
+// A stated limit: without a login, a client port tells its health but not its cluster. So an old member that runs at
+// a listed address passes for having the leader of whoever has its client URL now.
+bool an_old_member_is_mistaken(World& world, const Pod& /*pod*/) {
+  const History* kept = cluster_with_leader(world);
+  return kept != nullptr && kept->has_auth && std::ranges::any_of(world.pods, [&](const Pod& other) {
+           return other.etcd.up() && other.etcd.cluster != kept && is_listed_at_an_old_address(other.volume);
+         });
+}
+
 // A stated limit: etcd may learn of its removal from the tail of its WAL, or from a member that no survey can ask.
 // The model then stops restarting it, so the next start stands as the way out.
 bool nobody_told_of_its_removal(World& /*world*/, const Pod& pod) {
@@ -153,6 +162,7 @@ const std::vector<Lasting> lasting_reasons{
      quorum_is_lost,
      recover},
     {"waits: a second cluster", {&why::rival_cluster, &why::beside_a_rival, &why::two_leaders}, has_rival, rejoin},
+    {"limit: an old member passes for having a leader", {&why::beside_a_rival}, an_old_member_is_mistaken},
     {"waits: another member's data",
      {&why::data_of_another, &why::our_member_runs_elsewhere},
      is_misplaced,

@@ -56,7 +56,11 @@ Process& start_process(World& world, Pod& pod, Command command, Body body) {
   Process& process = pod.processes[command];
   reset(world, process);
   process.fiber = std::make_unique<Fiber>([&world, &pod, &process, command, body = std::move(body)] {
-    process.outcome = run_body(world, pod, command, body);
+    try {
+      process.outcome = run_body(world, pod, command, body);
+    } catch (const entrypoint::Failure& failure) {  // outside a job's loop; main() logs it, and exits
+      process.outcome = entrypoint::refuse(entrypoint::why::quoted(failure.what()));
+    }
   });
   process.outcome = {};
   world.timer(pod, command) = world.now + world.random.up_to(20);

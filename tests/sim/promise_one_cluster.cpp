@@ -91,6 +91,11 @@ void check_founding(World& world, const Pod& pod) {
   };
   world.check("no cluster is founded while a member of another answers",
               std::ranges::none_of(process.survey.questions, is_a_member));
+  const auto claims = [&](const Pod& other) {
+    return &other != &pod && waits_in_sight(world, pod, process.survey, other) && other.beacon->claims;
+  };
+  world.check("no cluster is founded beside a pod that is about to start one", std::ranges::none_of(world.pods, claims),
+              is_undisturbed(world, process.survey.began));
   if (facts.disk.request != Request::found_alone || !facts.disk.gives_up_data)
     check_no_data_is_passed(world, pod, process);
   if (process.step.is<entrypoint::Found>())
@@ -178,8 +183,11 @@ void check_recovery(World& world, const Pod& pod) {
     const bool was_rash = rival->recovered_at < process.started && survey.began < process.started + 2 * second;
     const bool is_in_sight = is_exact(world, survey) && survey.asked[other.ordinal] && reaches(world, pod, other) &&
                              other.etcd.up() && (other.etcd.up_since < survey.began || was_rash);
+    // A stated limit: a cluster that has grown and then stays without a leader looks like one that was given up.
+    const bool seems_given_up = rival->roster().voters() > 1 && rival->used.size() > 1 &&
+                                working_leader(world, *rival) == nullptr && process.started + 12 * second <= world.now;
     world.check("of two survivors that see each other, one recovers at most",
-                !ours.rivals_heard[other.ordinal] && !is_in_sight, !we_froze);
+                !ours.rivals_heard[other.ordinal] && !is_in_sight, !we_froze && !seems_given_up);
   }
   if (ours.asked_by_hand || ours.cluster == nullptr) return;
   for (const Pod& other : world.pods) {

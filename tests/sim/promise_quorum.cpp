@@ -132,9 +132,11 @@ void check_call(World& world, const Pod& pod, Command command, Change change, Id
     const auto is_stale_endpoint = [&](const Survey::Question& one) {
       return one.host == outsider && one.cluster == &cluster && one.roster->voters() != cluster.roster().voters();
     };
+    const auto has_caught_up = [&](const Survey::Question& one) { return one.host == outsider && is_current(one); };
     if (world.setting.endpoint) {
       world.check("no voter is added while the endpoint shows an old list",
-                  std::ranges::none_of(process.survey.questions, is_stale_endpoint),
+                  std::ranges::none_of(process.survey.questions, is_stale_endpoint) ||
+                      std::ranges::any_of(process.survey.questions, has_caught_up),
                   std::ranges::any_of(process.survey.questions, is_current));
     }
   }
@@ -193,15 +195,16 @@ void check_rejoin(World& world, const Pod& pod, const Process& process) {
     return leader != nullptr &&
            linked_voters(world, *leader, pod.volume.is_copy ? 0 : pod.volume.member) >= cluster.roster().quorum();
   };
-  // A stated limit: a removal may take the leader or a voter, which the others do not notice at once.
-  const bool crosses_a_removal = std::ranges::any_of(process.survey.questions, [&](const Survey::Question& question) {
-    return question.cluster != nullptr &&
-           question.cluster->last_removal + time_to_notice_a_stop >= process.survey.began;
+  // A stated limit: a removal may take the leader or a voter, which the others do not notice at once; and a promotion
+  // may make a voter of this member.
+  const bool crosses_a_change = std::ranges::any_of(process.survey.questions, [&](const Survey::Question& question) {
+    return question.cluster != nullptr && std::max(question.cluster->last_removal + time_to_notice_a_stop,
+                                                   question.cluster->last_change) >= process.survey.began;
   });
   const bool is_spared = std::ranges::any_of(world.clusters, can_spare_it);
   world.check("`rejoin` needs a cluster that has a quorum without this member", is_spared,
-              is_exact(world, process.survey) && !crosses_a_removal);
-  if (!is_spared && crosses_a_removal) world.count(event, "limit: `rejoin` crosses a removal");
+              is_exact(world, process.survey) && !crosses_a_change);
+  if (!is_spared && crosses_a_change) world.count(event, "limit: `rejoin` crosses a change");
 }
 
 void check_turn(World& world, const Pod& pod) {

@@ -132,6 +132,17 @@ void dns_hides_the_data(Stage& s) {
   s.pause(90);
 }
 
+void founding_alone_beside_the_first(Stage& s) {
+  s.setting.sizing = Sizing::unset;
+  s.begin(2);
+  s.lose_disks({0, 1});
+  s.until([&] { return s.e[0].volume.disk.ticket.has_value(); });
+  if (s.e[0].processes[run].runs())
+    s.world.timer(s.e[0], run) = s.e[0].processes[run].earliest = s.world.now + 4 * second;
+  s.type(s.e[1], Order::recover_empty);
+  s.pause(30);
+}
+
 void unwanted_member_replays(Stage& s) {
   s.begin(2);
   s.e[1].replay_time = 4 * second;
@@ -288,6 +299,17 @@ void moved_with_logs_that_differ(Stage& s) {
   s.pause(10);
 }
 
+// All pods return before their peer URLs are updated, some at each other's addresses.
+void addresses_pass_between_voters(Stage& s) {
+  s.setting.by_address = true;
+  s.begin(5);
+  s.until([&] { return s.world.clusters.front().last() > 1; });
+  for (int ordinal = 0; ordinal < 5; ++ordinal) s.harm(lose_pod, s.e[ordinal]);
+  s.pause(60);
+  s.type(s.e[s.world.random.below(5)], Order::recover);
+  s.pause(10);
+}
+
 void removed_unawares(Stage& s) {
   s.begin(3);
   s.one_in(2) ? s.deafen(s.e[0], 60) : s.stop(s.e[0], 60);
@@ -420,6 +442,7 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(scaled_back_while_the_api_is_down),
                             SCENE(newcomer_meets_a_stale_list),
                             SCENE(dns_hides_the_data),
+                            SCENE(founding_alone_beside_the_first),
                             SCENE(unwanted_member_replays),
                             SCENE(first_release_waits_with_data),
                             SCENE(founding_on_a_database),
@@ -433,6 +456,7 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(two_survivors_meet),
                             SCENE(survivor_meets_a_growing_cluster),
                             SCENE(moved_with_logs_that_differ),
+                            SCENE(addresses_pass_between_voters),
                             SCENE(removed_unawares),
                             SCENE(longer_log_is_hidden),
                             SCENE(survivor_has_an_old_list),

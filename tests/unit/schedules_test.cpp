@@ -75,6 +75,14 @@ TEST_CASE("a recovery gives another cluster the time to elect, but goes on besid
   check_step<Recover>(decide_start(facts.for_seconds(30)));
 }
 
+TEST_CASE("reconcile drops a request to recover once another cluster has a leader, unless a recovery may be running") {
+  Situation facts(0, 3);
+  facts.with_data().disk.request = Request::recover;
+  facts.run({1}, {voter(1)}, id(1), other_cluster);
+  check_step<Refuse>(decide_reconcile(facts), why::two_clusters);
+  check_step<DropRequest>(decide_reconcile(facts.run({0}, voters(3), 0)), why::cluster_answers_after_all);
+}
+
 TEST_CASE("status does not advise removing the only voter") {
   Situation facts(0, 1);
   facts.with_data().run({0}, {unstarted(0)}, id(0));
