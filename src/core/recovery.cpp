@@ -127,7 +127,8 @@ bool waits_with_old_data(const Facts& facts, const Peer& peer) {
 std::optional<Step> wait_for_survivors(const Facts& facts) {
   // A cluster just recovered may lack a leader: it shows no list yet, elects, or waits for its second voter to start.
   for (const Peer& peer : facts.peers) {
-    const bool is_small = peer.members().size() <= 2 && count_if(peer.members(), &MemberEntry::started) <= 1;
+    const std::size_t size = peer.members().size();
+    const bool is_small = size == 1 || (size == 2 && count_if(peer.members(), &MemberEntry::started) == 1);
     const bool may_elect = is_small || !facts.lasted({Condition::Kind::leaderless, peer.cluster_id}, time_to_elect);
     const bool is_newborn = peer.unsynced() ? !peer.is_bare_address() : may_elect && concerns_us(facts, peer);
     if (is_newborn && peer.cluster_id != facts.disk.cluster_id) return wait(why::may_be_recovered(explain(peer)));

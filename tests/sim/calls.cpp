@@ -135,13 +135,15 @@ bool propose(World& world, Call& call) {
   return true;
 }
 
-// That voter still counts the leader, which exits, towards its quorum.
-bool leaves_a_voter_behind(const World& world, const History& cluster) {
+// The others still count the leader, which exits, and have no quorum without it.
+bool leaves_the_others_behind(const World& world, const History& cluster) {
   const Roster& roster = cluster.roster();
-  return roster.voters() == 1 && !roster.has_voter(cluster.leader->etcd.id) &&
-         std::ranges::any_of(world.pods, [&](const Pod& pod) {
-           return roster.has_voter(pod.volume.member) && pod.volume.committed < cluster.last();
-         });
+  const auto stays = [&](const Pod& pod) {
+    return pod.volume.cluster == &cluster && roster.has_voter(pod.volume.member);
+  };
+  const auto has_heard = [&](const Pod& pod) { return stays(pod) && pod.volume.committed == cluster.last(); };
+  return !roster.has_voter(cluster.leader->etcd.id) && std::ranges::none_of(world.pods, has_heard) &&
+         std::ranges::count_if(world.pods, stays) < cluster.log[cluster.last() - 1]->quorum();
 }
 
 bool conclude(World& world, Call& call) {
@@ -168,8 +170,8 @@ bool conclude(World& world, Call& call) {
     catch_up(world, *contact);
     reply(world, call, failure);
   }
-  if (failure == nullptr && call.change == Change::remove && leaves_a_voter_behind(world, cluster))
-    world.harm("limit: a leader removes itself before the only other voter hears of the commit");
+  if (failure == nullptr && call.change == Change::remove && leaves_the_others_behind(world, cluster))
+    world.harm("limit: a leader removes itself before the others hear of the commit");
   return false;
 }
 

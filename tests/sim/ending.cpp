@@ -286,6 +286,7 @@ bool judge_ending(World& world) {
     world.harms_by_faults = world.harms;
     const bool is_excused = !waiting.empty() && (waiting.front().second->is_true == outsider_waits_for_a_joiner ||
                                                  waiting.front().second->is_true == store_is_damaged ||
+                                                 waiting.front().second->is_true == another_waits ||
                                                  waiting.front().second->is_true == record_is_stale);
     world.check("without a lost disk or voter, no operator is needed", waiting.empty(),
                 world.harms == 0 && !is_excused);

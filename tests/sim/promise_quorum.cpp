@@ -132,11 +132,10 @@ void check_call(World& world, const Pod& pod, Command command, Change change, Id
     const auto is_stale_endpoint = [&](const Survey::Question& one) {
       return one.host == outsider && one.cluster == &cluster && one.roster->voters() != cluster.roster().voters();
     };
-    const auto has_caught_up = [&](const Survey::Question& one) { return one.host == outsider && is_current(one); };
     if (world.setting.endpoint) {
       world.check("no voter is added while the endpoint shows an old list",
                   std::ranges::none_of(process.survey.questions, is_stale_endpoint) ||
-                      std::ranges::any_of(process.survey.questions, has_caught_up),
+                      world.pods[outsider].etcd.view == &cluster.roster(),
                   std::ranges::any_of(process.survey.questions, is_current));
     }
   }

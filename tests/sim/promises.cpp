@@ -85,7 +85,10 @@ int leaders_in_sight(const World& world, const Pod& pod, const Survey& survey, c
   return static_cast<int>(std::count_if(world.pods.begin(), world.pods.begin() + most_members, [&](const Pod& other) {
     const Etcd& etcd = other.etcd;
     return etcd.published && etcd.cluster != besides && survey.asked[other.ordinal] && reaches(world, pod, other) &&
-           working_leader(world, *etcd.cluster) == &other && etcd.leads_since < survey.began;
+           working_leader(world, *etcd.cluster) == &other && etcd.leads_since < survey.began &&
+           std::ranges::none_of(world.pods, [&](const Pod& voter) {  // whose start may have brought the quorum back
+             return linked(world, other, voter) && voter.etcd.up_since >= survey.began;
+           });
   }));
 }
 

@@ -18,8 +18,11 @@ bool has_a_running_successor(const World& world, const History& cluster) {
 // By the truth: its own volume holds entries of a cluster that nothing has replaced, in which it knows itself a voter.
 bool is_sound_voter(const World& world, const Pod& pod) {
   const Volume& volume = pod.volume;
+  const auto shows_its_removal = [&](const Pod& other) {
+    return other.ordinal != outsider && other.etcd.up() && other.etcd.view->has_removed(volume.member);
+  };
   return pod.exists() && volume.disk.has_data() && volume.committed >= 0 &&
-         !has_a_running_successor(world, *volume.cluster) &&
+         std::ranges::none_of(world.pods, shows_its_removal) && !has_a_running_successor(world, *volume.cluster) &&
          volume.cluster->log[volume.committed]->has_voter(volume.member) && !one_tells_of_removal(world, volume.member);
 }
 
