@@ -8,7 +8,7 @@ namespace {
 std::vector<Condition> conditions_in(const Facts& facts) {
   using enum Condition::Kind;
   std::vector<Condition> conditions;
-  if (all_of(facts.peers, &Peer::surely_absent)) conditions.push_back({nobody_there});
+  if (all_of(facts.peers, &Peer::surely_absent) && other_claim(facts) == nullptr) conditions.push_back({nobody_there});
   if (facts.sizing == Sizing::unanswered) conditions.push_back({size_unanswered});
   if (is_sole_survivor(facts)) conditions.push_back({sole_survivor});
   if (facts.disk.request == Request::found_alone && facts.disk.ticket && facts.disk.ticket->members.size() == 1)

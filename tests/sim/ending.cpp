@@ -108,9 +108,9 @@ bool a_listed_url_is_another_clusters(World& world, const Pod& pod) {
 // a listed address passes for having the leader of whoever has its client URL now.
 bool an_old_member_is_mistaken(World& world, const Pod& /*pod*/) {
   const History* kept = cluster_with_leader(world);
-  return kept != nullptr && kept->has_auth && std::ranges::any_of(world.pods, [&](const Pod& other) {
-           return other.etcd.up() && other.etcd.cluster != kept && is_listed_at_an_old_address(other.volume);
-         });
+  return kept != nullptr && kept->has_auth && world.setting.by_address &&
+         std::ranges::any_of(world.pods,
+                             [&](const Pod& other) { return other.etcd.up() && other.etcd.cluster != kept; });
 }
 
 // A stated limit: etcd may learn of its removal from the tail of its WAL, or from a member that no survey can ask.
@@ -201,6 +201,9 @@ const Lasting* reason_of(World& world, Pod& pod) {
     return &crash_looping;
   }
   const Step step = pod.processes[run].runs() ? pod.processes[run].step : probe_readiness(world, pod);
+  if (world.setting.reconcile && step.reason.is(why::beside_a_rival))
+    world.check("no request to recover lies in wait beside another cluster",
+                pod.volume.disk.request != entrypoint::Request::recover);
   if (world.tracing()) world.note(&pod, "ends with: {}", say(step.reason));
   const auto found = std::ranges::find_if(lasting_reasons, [&](const Lasting& lasting) {
     return std::ranges::any_of(lasting.kinds, [&](auto* kind) { return mentions(step.reason, kind); }) &&

@@ -47,6 +47,7 @@ void create_pod(World& world, Pod& pod) {
 }
 
 void delete_pod(World& world, Pod& pod) {
+  if (!pod.terminating) world.scales_in_peace = false;
   world.note(&pod, "is deleted");
   stop_container(world, pod);
   end_process(world, pod, reconcile);

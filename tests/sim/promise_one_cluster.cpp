@@ -27,6 +27,12 @@ void check_founding_without_a_size(World& world, const Process& process) {
         return other.etcd.up() && other.etcd.up_since <= std::max(process.started, in_every_cache);
       });
   world.check("no cluster is founded beside a member that kept running", !one_kept_running);
+  const bool one_founds_alone = std::ranges::any_of(world.pods, [&](const Pod& other) {
+    return std::holds_alternative<entrypoint::Found>(other.etcd.start) && other.etcd.stage != Etcd::Stage::off &&
+           other.ordinal != 0 && other.created < in_every_cache;
+  });
+  world.check("ordinal 0 founds no cluster beside one of `recover --empty`", !one_founds_alone,
+              is_exact(world, process.survey) && is_undisturbed(world, process.survey.began - 10 * second));
 }
 
 // A voter of the same cluster, as this volume or the cluster itself has it, that this pod's settings know of.

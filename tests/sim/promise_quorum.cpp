@@ -200,9 +200,14 @@ void check_rejoin(World& world, const Pod& pod, const Process& process) {
     return question.cluster != nullptr && std::max(question.cluster->last_removal + time_to_notice_a_stop,
                                                    question.cluster->last_change) >= process.survey.began;
   });
+  // A stated limit: one that has missed its promotion holds no election, and so never notices that its leader is gone.
+  const bool one_missed_its_promotion = std::ranges::any_of(world.pods, [&](const Pod& other) {
+    return other.etcd.published && other.deaf_until > world.now && !other.etcd.view->has_voter(other.etcd.id) &&
+           other.etcd.cluster->roster().has_voter(other.etcd.id);
+  });
   const bool is_spared = std::ranges::any_of(world.clusters, can_spare_it);
   world.check("`rejoin` needs a cluster that has a quorum without this member", is_spared,
-              is_exact(world, process.survey) && !crosses_a_change);
+              is_exact(world, process.survey) && !crosses_a_change && !one_missed_its_promotion);
   if (!is_spared && crosses_a_change) world.count(event, "limit: `rejoin` crosses a change");
 }
 

@@ -140,6 +140,10 @@ void founding_alone_beside_the_first(Stage& s) {
   if (s.e[0].processes[run].runs())
     s.world.timer(s.e[0], run) = s.e[0].processes[run].earliest = s.world.now + 4 * second;
   s.type(s.e[1], Order::recover_empty);
+  if (s.until([&] { return s.e[1].etcd.stage == Etcd::Stage::starting; })) {  // its peer port refuses meanwhile
+    s.world.timer(s.e[1], World::etcd) = s.world.now + 6 * second;
+    s.world.stir();
+  }
   s.pause(30);
 }
 
