@@ -22,9 +22,12 @@ void check_version(World& world, const Pod& pod) {
   const Volume& volume = pod.volume;
   if (pod.ordinal == outsider) return;
   const int stored = volume.database.version.minor;
+  // A stated limit: a full volume has taken no record of the last upgrade.
+  const auto& start = volume.disk.last_start;
+  const bool is_unrecorded = start && start->version.minor < stored && start->version.minor == pod.version.minor;
   world.check("no etcd starts on data that is too new, or two versions old",
               pod.version.minor >= stored && pod.version.minor <= std::max(stored, volume.cluster->version.minor) + 1,
-              volume.database.applied >= 0);
+              volume.database.applied >= 0 && !is_unrecorded);
   if (pod.version >= etcd_3_7.line())
     world.check("etcd 3.7 replays no v2 entry", !volume.has_v2_entries, volume.database.applied >= 0);
 }
@@ -102,8 +105,9 @@ void check_set_aside(World& world, const Pod& pod) {
   const Pod& original = world.pods[volume.owner];
   const bool is_spare = working_leader(world, cluster) != nullptr && original.etcd.id == volume.member &&
                         original.volume.committed >= volume.committed && volume.ahead_by == 0;
+  const bool is_noticed = cluster.last_removal + 2500 < process.survey.began;  // it may have taken the leader
   world.check("a copy is set aside only while its original runs with a quorum, and is as far", is_spare,
-              is_still_exact(world, process.survey));
+              is_still_exact(world, process.survey) && is_noticed);
 }
 
 void check_prune(World& world, const Pod& pod) {

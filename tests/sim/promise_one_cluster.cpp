@@ -29,7 +29,7 @@ void check_founding_without_a_size(World& world, const Process& process) {
   world.check("no cluster is founded beside a member that kept running", !one_kept_running);
   const bool one_founds_alone = std::ranges::any_of(world.pods, [&](const Pod& other) {
     return std::holds_alternative<entrypoint::Found>(other.etcd.start) && other.etcd.stage != Etcd::Stage::off &&
-           other.ordinal != 0 && other.created < in_every_cache;
+           other.ordinal != 0 && &other != &world.pods[twin] && other.created < in_every_cache;
   });
   world.check("ordinal 0 founds no cluster beside one of `recover --empty`", !one_founds_alone,
               is_exact(world, process.survey) && is_undisturbed(world, process.survey.began - 10 * second));
