@@ -4,10 +4,10 @@
 
 namespace entrypoint {
 
-Beacon beacon_for(const Facts& facts) {
+Beacon beacon_for(const Facts& facts, bool is_restoring) {
   const Disk& disk = facts.disk;
   const bool asked = disk.request == Request::recover || disk.request == Request::found_alone;
-  const bool is_new = disk.content == Content::staged || facts.memory.has_new_cluster;
+  const bool is_new = is_restoring || disk.content == Content::staged || facts.memory.has_new_cluster;
   // A request beside an unreadable WAL cannot go on, and its claim would hold the others back for good.
   Beacon beacon{facts.self.name, facts.memory.nonce, {}, {}, is_new || (asked && disk.content != Content::unreadable)};
   // A disk with any keys must not pass for an empty one, or the others would found a cluster without them.

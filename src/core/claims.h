@@ -10,7 +10,7 @@
 namespace entrypoint {
 
 // What `run` shows on the peer port for this disk.
-Beacon beacon_for(const Facts& facts);
+Beacon beacon_for(const Facts& facts, bool is_restoring = false);
 
 // Another process that shows a claim: the one whose name sorts first. Null if there is none.
 const Beacon* other_claim(const Facts& facts);

@@ -52,6 +52,7 @@ std::optional<Step> wait_for_other_copies(const Facts& facts, const Reason& whos
   const Disk& disk = facts.disk;
   const bool would_lead = stored_voters(disk) == 1;
   if (would_lead && facts.sizing == Sizing::unanswered) return wait(why::size_is_unknown(facts.size_problem));
+  if (would_lead && facts.past_wanted_size()) return wait(why::past_wanted_size(facts.self.name, facts.wanted.size()));
   for (const Member& member : facts.wanted) {
     const Peer* peer = peer_named(facts, member);
     if (peer == nullptr || member.name == facts.self.name) continue;
@@ -91,9 +92,8 @@ const Peer* duplicate_of_us(const Facts& facts) {
   const Disk& disk = facts.disk;
   const auto found = std::ranges::find_if(facts.peers, [&](const Peer& peer) {
     if (peer.presence != Presence::etcd || peer.cluster_id != disk.cluster_id || peer.member_id != disk.member_id ||
-        peer.url == facts.self.peer_url) {
+        peer.url == facts.self.peer_url)
       return false;
-    }
     // Another address may lead to our own etcd, and a listed one that was ours may have passed to another member.
     if (peer.status.term != 0 && own_etcd(facts) == nullptr) return true;
     const MemberEntry* entry = entry_with_id(peer.members(), disk.member_id);

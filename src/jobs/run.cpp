@@ -151,6 +151,7 @@ class Run : public Job {
   }
 
   std::optional<Step> restore(const Restore& restore) {
+    network_.show_beacon(beacon_for(facts_, true));  // this may take minutes, in which nobody else may found
     bool is_sound = false;
     std::string& problem = facts_.store_problem;
     problem = listings_.attempt(clock_, [&] { host_.prepare_to_restore(restore.file); });

@@ -158,8 +158,7 @@ class Survey {
   }
 
   void ask_for_health_instead(Peer& peer) {
-    if (peer.heard.status_problem.is_refusal())
-      questions_->ask_for_health(peer.heard, then(peer));  // it needs no login
+    if (peer.heard.status_problem.is_refusal()) questions_->ask_for_health(peer.heard, then(peer));  // needs no login
   }
 
   Facts& facts_;

@@ -280,7 +280,7 @@ SAY(removed_cannot_recover, "member {0} was removed from its cluster; recover on
 SAY(learner_cannot_recover, "this member is a learner; recover on a voter");
 SAY(has_longer_log, "{0} has a longer log ({1} entries, against {2} here); recover there");
 SAY(has_newer_log, "{0} has a newer log (term {1}, against {2} here); recover there");
-SAY(recover_already_runs, "`recover` already runs on {0}; follow its log");
+SAY(recover_already_runs, "`recover` already runs on {0}, or a restore does; follow its log");
 SAY(recovery_is_in_doubt,
     "{0}; another member may have newer data, or still serve; if you know that none does, repeat with --yes");
 SAY(disk_is_anothers, "this disk has another member's data");

@@ -72,6 +72,7 @@ struct History {
   int proven_blank = most_members;      // else the size at which it was
   const History* recovered_from = nullptr;
   int recovered_on = nowhere;  // an ordinal
+  bool recovered_on_a_copy = false;
   Time recovered_at = 0;
   bool forsaken = false;  // a later cluster was allowed to take its place
 

@@ -62,6 +62,9 @@ void check_start_on_data(World& world, Pod& pod) {
     const bool is_first = std::ranges::none_of(world.pods, [&](const Pod& other) {
       return other.ordinal < pod.ordinal && other.volume.member == volume.member;
     });
+    world.check("no pod past the wanted size leads on a stranger's data",
+                world.size_at(survey.began - 2 * second) > pod.ordinal || world.size > pod.ordinal,
+                world.setting.sizing == Setting::Sizing::statefulset && world.sizes.size() == 2 && !is_first);
     world.check("only the first of several copies of a stranger's data starts", is_first,
                 world.sizes.size() == 1 && world.harms == 0);
     if (!is_first) throw Beyond{};
@@ -70,7 +73,8 @@ void check_start_on_data(World& world, Pod& pod) {
   if (const Pod& old = world.pods[twin]; &pod != &old && old.etcd.id == volume.member) {
     const auto heard_it = [&](const Survey::Question& one) {
       return one.etcd == &old && one.roster->find(volume.member) != nullptr &&
-             one.roster->find(volume.member)->host == one.host;
+             one.roster->find(volume.member)->host == one.host &&
+             one.roster->find(volume.member)->announced_as == nowhere;  // or its client URL leads to this pod
     };
     // A stated limit: a copy under the same name cannot tell that its original runs, unless that answers.
     world.check("no second etcd starts under the ID of one that answers",

@@ -98,7 +98,11 @@ void check_founding(World& world, const Pod& pod) {
   world.check("no cluster is founded while a member of another answers",
               std::ranges::none_of(process.survey.questions, is_a_member));
   const auto claims = [&](const Pod& other) {
-    return &other != &pod && waits_in_sight(world, pod, process.survey, other) && other.beacon->claims;
+    const Process& theirs = other.processes[run];
+    const bool restores = theirs.step.is<entrypoint::Restore>() && theirs.read_at + 8 * second < process.survey.began;
+    const bool was_heard = std::ranges::count(process.survey.questions, &other, &Survey::Question::waiting) > 0;
+    return &other != &pod && was_heard && other.beacon && other.beacon_since < process.survey.began &&
+           (other.beacon->claims || restores);
   };
   world.check("no cluster is founded beside a pod that is about to start one", std::ranges::none_of(world.pods, claims),
               is_undisturbed(world, process.survey.began));
@@ -121,7 +125,8 @@ void check_founding(World& world, const Pod& pod) {
   }
   for (History& old : world.clusters) {
     if (&old == &cluster || old.forsaken || !(cluster.unproven || was_invisible(world, old, cluster))) continue;
-    if (!old.used.empty())
+    const auto is_cut_off = [&](const Pod& other) { return other.cut_off_until > process.survey.began; };
+    if (!old.used.empty() || (old.unproven && std::ranges::any_of(world.pods, is_cut_off)))
       world.harm(cluster.unproven ? "harm: a founding without proof passes a cluster"
                                   : "limit: a founding misses a volume past the size");
     old.forsaken = true;
@@ -181,9 +186,11 @@ void check_recovery(World& world, const Pod& pod) {
     if (rival == nullptr || rival->recovered_from == nullptr || rival->recovered_from != ours.cluster ||
         rival->recovered_on != other.ordinal)
       continue;
-    // Where we froze in mid-recovery, the rival's operator has vouched for a silent pod. Our start is then judged like
-    // any other beside a cluster with a leader.
-    const bool we_froze = pod.frozen_until > process.survey.began;
+    // Where we froze or were cut off in mid-recovery, the rival's operator has vouched for a silent pod. Our start is
+    // then judged like any other beside a cluster with a leader.
+    const bool we_froze = std::max(pod.frozen_until, world.disturbed) > process.survey.began;
+    // A stated limit: a request is copied along with its volume.
+    const bool shares_a_request = ours.is_copy || rival->recovered_on_a_copy;
     const Survey& survey = process.survey;
     // A rival that was about to start had only moments to show itself.
     const bool was_rash = rival->recovered_at < process.started && survey.began < process.started + 2 * second;
@@ -193,7 +200,7 @@ void check_recovery(World& world, const Pod& pod) {
     const bool seems_given_up = rival->roster().voters() > 1 && rival->used.size() > 1 &&
                                 working_leader(world, *rival) == nullptr && process.started + 12 * second <= world.now;
     world.check("of two survivors that see each other, one recovers at most",
-                !ours.rivals_heard[other.ordinal] && !is_in_sight, !we_froze && !seems_given_up);
+                !ours.rivals_heard[other.ordinal] && !is_in_sight, !we_froze && !seems_given_up && !shares_a_request);
   }
   if (ours.asked_by_hand || ours.cluster == nullptr) return;
   for (const Pod& other : world.pods) {

@@ -164,9 +164,13 @@ void check_change(World& world, const Call& call) {
                            ? "limit: a voter has lost its link to the leader unawares"
                            : nullptr;
   world.check(promise, false, excuse == nullptr);
-  // Two adds of voters that both lose their replies leave no ticket to start on.
-  call.change == Change::add_voter&& cluster.last_add >= call.survey_began ? world.harm(excuse)
-                                                                           : world.count(event, excuse);
+  // Two adds of voters that both lose their replies leave no ticket to start on, and a `rejoin` leaves no data.
+  const bool are_two_adds = call.change == Change::add_voter && cluster.last_add >= call.survey_began;
+  const auto has_rejoined = [&](const Line& line) {
+    return !line.learner && line.started && !holds_member(world.pods[line.ordinal], cluster, line.id);
+  };
+  const bool is_for_good = are_two_adds || std::ranges::any_of(cluster.roster().lines, has_rejoined);
+  is_for_good ? world.harm(excuse) : world.count(event, excuse);
 }
 
 void check_stop(World& world, const Pod& pod) {

@@ -147,6 +147,21 @@ void founding_alone_beside_the_first(Stage& s) {
   s.pause(30);
 }
 
+void founding_alone_beside_a_restore(Stage& s) {
+  s.setting.sizing = Sizing::unset;
+  s.setting.restore = true;
+  s.world.snapshots = {true};
+  s.begin(2);
+  s.lose_disks({0, 1});
+  Process& restorer = s.e[0].processes[run];
+  s.until([&] { return restorer.step.is<entrypoint::Restore>(); });
+  s.until([&] { return s.world.timer(s.e[0], run) > s.world.now + 100; });  // it fetches the file
+  if (restorer.runs()) s.world.timer(s.e[0], run) = restorer.earliest = s.world.now + 40 * second;
+  s.pause(10);
+  s.type(s.e[1], Order::recover_empty);
+  s.pause(50);
+}
+
 void unwanted_member_replays(Stage& s) {
   s.begin(2);
   s.e[1].replay_time = 4 * second;
@@ -189,6 +204,16 @@ void moving_in_past_a_stale_name(Stage& s) {
   s.until([&] { return s.e[2].exists(); });
   s.mislead(s.e[0], s.e[2].address, 25);
   s.pause(30);
+}
+
+void scaled_to_zero_while_moving_in(Stage& s) {
+  begin_moving_in(s.world, 3);
+  s.e[0].pending_until = 40 * second;
+  s.pause(10);
+  s.impair(s.e[1], s.world.api_down_until, 4);
+  s.scale(0);
+  for (const int ordinal : {1, 2}) s.world.timer(s.e[ordinal], World::kubelet) = s.world.now + 25 * second;
+  s.pause(28);
 }
 
 void forced_deletion_by_address(Stage& s) {
@@ -446,11 +471,13 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(scaled_back_while_the_api_is_down),
                             SCENE(newcomer_meets_a_stale_list),
                             SCENE(dns_hides_the_data),
+                            SCENE(founding_alone_beside_a_restore),
                             SCENE(founding_alone_beside_the_first),
                             SCENE(unwanted_member_replays),
                             SCENE(first_release_waits_with_data),
                             SCENE(founding_on_a_database),
                             SCENE(moving_in_past_a_stale_name),
+                            SCENE(scaled_to_zero_while_moving_in),
                             SCENE(forced_deletion_by_address),
                             SCENE(namesake_outlasts_a_restart),
                             SCENE(founding_beside_moved_data),
