@@ -9,7 +9,7 @@
 
 namespace entrypoint {
 
-// What `run` shows on the peer port for this disk.
+// What `run` shows on the peer port for this disk. A founder that goes to the snapshot store claims meanwhile.
 Beacon beacon_for(const Facts& facts, bool is_restoring = false);
 
 // Another process that shows a claim: the one whose name sorts first. Null if there is none.

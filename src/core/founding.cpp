@@ -53,8 +53,7 @@ Reason missing_proof(const Facts& facts) {
     if (member.name == facts.self.name || beacon_of(facts, member) != nullptr) continue;
     const Peer* peer = peer_named(facts, member);
     missing.push_back(peer == nullptr ? why::peer_is_silent(member.name) : explain(*peer));
-    if (peer != nullptr && peer->presence == Presence::unresolved && !facts.service.empty())
-      hint = why::names_need_service();
+    if (peer && peer->presence == Presence::unresolved && !facts.service.empty()) hint = why::names_need_service();
   }
   return missing.empty() ? Reason{} : why::no_proof(facts.wanted.size(), missing, hint);
 }

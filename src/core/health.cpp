@@ -83,10 +83,8 @@ const MemberEntry* held_in_place_of(const Facts& facts, const Cluster& cluster, 
 
 // The member whose peer URL this member entry has, while another runs it. Empty unless volumes were copied or swapped.
 std::string rightful_owner(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
-  const auto at_its_url =
-      std::ranges::find_if(facts.wanted, [&](const Member& m) { return entry.has_peer_url(m.peer_url); });
-  const auto of_its_name = std::ranges::find(facts.wanted, entry.name, &Member::name);
-  if (at_its_url != facts.wanted.end() && of_its_name != facts.wanted.end() && at_its_url != of_its_name &&
+  const Member* at_its_url = first_that(facts.wanted, [&](auto& one) { return entry.has_peer_url(one.peer_url); });
+  if (at_its_url != nullptr && at_its_url->name != entry.name && facts.wants(entry.name) &&
       (!shares_its_name(cluster, entry) || runs_in_anothers_place(cluster, entry)))
     return at_its_url->name;
   // Without the settings: another member serves its clients from that host, and is itself listed elsewhere.
@@ -182,7 +180,7 @@ void check_alarms(const Cluster& cluster, const Alarms& alarms, Health& health) 
     const MemberEntry* entry = cluster.entry(id);
     const bool full = alarm == "NOSPACE";
     Reason cure = why::type_disarm();
-    if (entry != nullptr)
+    if (entry != nullptr && (full || entry->learner || cluster.voters() > 1))
       cure = why::type_both(full ? why::type_defrag() : why::type_remove(handle_of(cluster, *entry)), cure);
     const Reason finding = why::finding_alarm(entry == nullptr ? hex(id) : entry->label(), alarm);
     health.problems.push_back({"alarm", both(finding, full ? why::make_space_first() : Reason{}), cure, id});

@@ -86,7 +86,8 @@ struct Heard {
   Status status;
   Problem status_problem;
   std::optional<Problem> health;  // asked where there is no status; Cause::none means healthy
-  std::uint64_t log_length = 0;   // from the metrics
+  std::uint64_t log_length = 0;   // from the metrics, which do not say whose they are
+  bool may_be_anothers = false;   // they came from a listed address, which may have passed to another pod
 };
 
 // Why a peer was asked.

@@ -18,10 +18,11 @@ bool proves_blank(const Facts& facts, const MemberEntry& entry) {
   });
 }
 
-// Zero if unknown.
-std::uint64_t log_length(const Cluster& cluster, Id member) {
+// Zero if unknown. A length that may be another member's can speak against a recovery, but never for one.
+std::uint64_t log_length(const Cluster& cluster, Id member, bool if_unsure = false) {
   std::uint64_t length = 0;
-  for (const Peer* peer : cluster.peers) length = std::max(length, peer->member_id == member ? peer->status.index : 0);
+  for (const Peer* one : cluster.peers)
+    if (one->member_id == member) length = std::max({length, one->status.index, if_unsure ? one->heard.log_length : 0});
   return length;
 }
 
@@ -58,8 +59,8 @@ Reasons doubts_about(const Facts& facts, const Cluster* cluster) {
   for (const MemberEntry& entry : cluster->members()) {
     if (entry.id == us || entry.learner || proves_blank(facts, entry)) continue;
     if (!cluster->answers(entry.id)) {
-      doubts.push_back(
-          (is_found(facts, entry, Presence::holder) ? why::voter_waits : why::voter_is_silent)(entry.label()));
+      const bool waits = is_found(facts, entry, Presence::holder);
+      doubts.push_back((waits ? why::voter_waits : why::voter_is_silent)(entry.label()));
     } else if (log_length(*cluster, entry.id) == 0 || log_length(*cluster, us) == 0) {
       doubts.push_back(why::logs_are_incomparable(entry.label()));
     }
@@ -111,7 +112,7 @@ Reason objection_to(const Facts& facts, const Cluster& cluster) {
     return why::learner_cannot_recover();
   const std::uint64_t ours = log_length(cluster, us);
   for (const MemberEntry& entry : cluster.members()) {
-    const std::uint64_t theirs = log_length(cluster, entry.id);
+    const std::uint64_t theirs = log_length(cluster, entry.id, entry.id != us);
     if (!entry.learner && ours != 0 && theirs > ours) return why::has_longer_log(entry.label(), theirs, ours);
   }
   return {};
@@ -127,8 +128,8 @@ bool waits_with_old_data(const Facts& facts, const Peer& peer) {
 std::optional<Step> wait_for_survivors(const Facts& facts) {
   // A cluster just recovered may lack a leader: it shows no list yet, elects, or waits for its second voter to start.
   for (const Peer& peer : facts.peers) {
-    const std::size_t size = peer.members().size();
-    const bool is_small = size == 1 || (size == 2 && count_if(peer.members(), &MemberEntry::started) == 1);
+    const MemberEntries& list = peer.members();
+    const bool is_small = list.size() == 1 || (list.size() == 2 && list[0].started() != list[1].started());
     const bool may_elect = is_small || !facts.lasted({Condition::Kind::leaderless, peer.cluster_id}, time_to_elect);
     const bool is_newborn = peer.unsynced() ? !peer.is_bare_address() : may_elect && concerns_us(facts, peer);
     if (is_newborn && peer.cluster_id != facts.disk.cluster_id) return wait(why::may_be_recovered(explain(peer)));

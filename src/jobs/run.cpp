@@ -32,6 +32,7 @@ class Run : public Job {
  private:
   void observe() override {
     const std::optional<Facts> early = std::exchange(is_first_round_, false) ? survey_during_preflight() : std::nullopt;
+    const bool was_at_store = facts_.snapshots || !facts_.store_problem.empty();  // in the last round
     const Duration surveyed = clock_.now();
     host_.etcd_version();  // which finds bad arguments before a byte has changed
     if (!is_locked_) lock_volume();
@@ -42,7 +43,7 @@ class Run : public Job {
       return;
     }
     // A pod that waits must answer: a refused connection would count as sure absence for a founder without a size.
-    if (has_surveyed_ || !is_plain_restart(facts_)) network_.show_beacon(beacon_for(facts_));
+    if (has_surveyed_ || !is_plain_restart(facts_)) network_.show_beacon(beacon_for(facts_, was_at_store));
     survey_as_needed();
   }
 
@@ -52,6 +53,7 @@ class Run : public Job {
     if (!std::exchange(has_acted_, true)) host_.log(Level::info, explain(facts_));
     log_.reset();
     if (step.is<Restart, Found, StartFounder, StartJoiner>()) return become_etcd(step);
+    if (step.is<ListSnapshots>()) network_.show_beacon(beacon_for(facts_, true));  // the store may take minutes
     std::optional<Step> next;
     std::visit(Cases{[&](const SetAside&) { set_aside(step); },
                      [&](const OfferTicket& offer) { take_ticket(step, host_.make_ticket(offer)); },
@@ -151,7 +153,6 @@ class Run : public Job {
   }
 
   std::optional<Step> restore(const Restore& restore) {
-    network_.show_beacon(beacon_for(facts_, true));  // this may take minutes, in which nobody else may found
     bool is_sound = false;
     std::string& problem = facts_.store_problem;
     problem = listings_.attempt(clock_, [&] { host_.prepare_to_restore(restore.file); });

@@ -175,11 +175,11 @@ void ask_for_log_lengths(Facts& facts, Network& network) {
   const auto questions = network.begin_questions(survey_deadline);
   for (Peer& peer : facts.peers) {
     const MemberEntry* entry = entry_with_id(peer.members(), peer.member_id);
-    if (peer.status.index != 0 || !runs_our_data(facts, peer) || entry == nullptr || !entry->started()) continue;
-    // The metrics do not say whose they are, and a listed address may have passed to another pod.
+    if (peer.status.index != 0 || !runs_our_data(facts, peer) || entry == nullptr) continue;
+    if (!facts.metrics_port && !entry->started()) continue;
     const std::string_view host = host_of(peer.url);
     const bool is_address = host.find_first_not_of("0123456789.") == Text::npos || peer.url.find('[') != Text::npos;
-    if (is_address && !facts.service.empty()) continue;
+    peer.heard.may_be_anothers = is_address && peer.name.empty() && !facts.service.empty();
     const Text url = facts.metrics_port ? make_url(false, host, facts.metrics_port) : entry->client_urls[0];
     questions->ask_for_log_length(url, peer.heard, [&peer] { conclude(peer); });
   }

@@ -274,7 +274,7 @@ SAY(auth_is_off, "auth is off until `reconcile` beside the leader switches it on
 SAY(cannot_enable_auth, "cannot switch auth on yet: {0}");
 
 // recovery.h
-SAY(nothing_to_recover_from, "this disk has no data that can be read; `status` names a member to recover on");
+SAY(nothing_to_recover_from, "this disk has no data to read; recover on a member that has; if none has, see --empty");
 SAY(nothing_to_recover, "cluster {0} has a leader, so there is nothing to recover");
 SAY(removed_cannot_recover, "member {0} was removed from its cluster; recover on another");
 SAY(learner_cannot_recover, "this member is a learner; recover on a voter");
@@ -299,7 +299,7 @@ SAY(recover_there, "{0}; recover there");
 SAY(founding_gives_data_up, "{0}; the new cluster would have none of that; to give it up, repeat with --yes");
 SAY(all_found_together, "every wanted member is there, so they found together");
 SAY(no_etcd_answers, "no etcd answers");
-SAY(may_be_recovered, "{0}, which may be recovered");
+SAY(may_be_recovered, "{0}, which may be recovered; if it stays without a leader, recover there, or stop it");
 SAY(survivor_has_gone_silent, "{0} had data when `recover` was run, and may be recovering too");
 SAY(recover_has_lapsed, "{0}; if no cluster comes of that, run `recover` again");
 SAY(recovering_soon, "recovering in {0}, unless another member does");

@@ -62,7 +62,7 @@ def test_a_common_name_is_the_login_of_every_command(loopback, line):
 
     lose_disks([second], first)
     succeeds(first, "recover")
-    first.wait_log("it is cluster")
+    first.wait_log("it is the new cluster")
     wait_recovered(cluster, old_id)
     succeeds(first, "remove", second.name)
     second.delete()

@@ -5,7 +5,7 @@ from harness.disasters import lose_disks, wait_no_leader, wait_recovered
 
 def refusal(member, *flags):
     result = member.run("recover", *flags)
-    assert result.returncode == 1, result
+    assert result.returncode == 1, str(result)
     assert not [path for path in member.disk() if path.endswith((".request", ".found-alone"))]
     return result.stderr
 

@@ -170,7 +170,7 @@ class SimulatedHost final : public entrypoint::Host {
     cluster.version = pod_.version;
     cluster.recovered_from = volume.database.cluster;
     cluster.recovered_on = pod_.ordinal;
-    cluster.recovered_on_a_copy = pod_.volume.is_copy;
+    cluster.recovered_on_a_copy = pod_.volume.has_copied_request;
     cluster.recovered_at = world_.now;
     move_aside(volume);
     give_data(world_, pod_, cluster, ticket.members.front().id);

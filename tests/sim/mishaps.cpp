@@ -46,6 +46,7 @@ void put_copy(World& world, const Pod& original, Pod& pod) {
   pod.volume = original.volume;
   pod.volume.is_copy = true;
   pod.volume.rivals_heard = {};
+  pod.volume.has_copied_request = original.volume.disk.request == entrypoint::Request::recover;
   maybe_make_format_1(world, pod.volume);
   world.note(&pod, "has a copy of the volume of {}", original.member().name);
 }

@@ -24,7 +24,9 @@ void check_version(World& world, const Pod& pod) {
   const int stored = volume.database.version.minor;
   // A stated limit: a full volume has taken no record of the last upgrade.
   const auto& start = volume.disk.last_start;
-  const bool is_unrecorded = start && start->version.minor < stored && start->version.minor == pod.version.minor;
+  const bool could_fail = pod.full_until > 0 || world.setting.unlucky_calls;
+  const bool is_unrecorded =
+      could_fail && start && start->version.minor < stored && start->version.minor == pod.version.minor;
   world.check("no etcd starts on data that is too new, or two versions old",
               pod.version.minor >= stored && pod.version.minor <= std::max(stored, volume.cluster->version.minor) + 1,
               volume.database.applied >= 0 && !is_unrecorded);

@@ -164,7 +164,14 @@ void check_recovery_verdict(World& world, const Pod& pod, const Process& process
     }
     const bool both_serve =
         pod.etcd.published && other.etcd.published && reaches(world, pod, other) && survey.asked[other.ordinal];
-    if (both_serve && is_voter_to_us) {
+    // An etcd that has restarted without a quorum tells only its metrics port. An empty log cannot be replayed.
+    const auto tells_metrics = [&](const Pod& one) {
+      return one.etcd.up() && !one.etcd.replaying && one.volume.committed >= 0 &&
+             one.etcd.view->find(one.etcd.id) != nullptr;
+    };
+    const bool both_tell = process.facts->metrics_port != 0 && tells_metrics(pod) && tells_metrics(other) &&
+                           reaches(world, pod, other) && survey.asked[other.ordinal] && !world.setting.by_address;
+    if ((both_serve || both_tell) && is_voter_to_us) {
       world.check("even with --yes, `recover` passes no voter that shows a longer log",
                   theirs.committed <= ours.committed, is_sure && is_exact(world, survey) && !ours.cluster->has_auth);
     }
@@ -188,9 +195,11 @@ void check_recovery(World& world, const Pod& pod) {
       continue;
     // Where we froze or were cut off in mid-recovery, the rival's operator has vouched for a silent pod. Our start is
     // then judged like any other beside a cluster with a leader.
-    const bool we_froze = std::max(pod.frozen_until, world.disturbed) > process.survey.began;
+    const bool were_parted = std::max(pod.cut_off_until, other.cut_off_until) > process.survey.began &&
+                             world.disturbed >= process.survey.began;
+    const bool we_froze = pod.frozen_until > process.survey.began || were_parted;
     // A stated limit: a request is copied along with its volume.
-    const bool shares_a_request = ours.is_copy || rival->recovered_on_a_copy;
+    const bool shares_a_request = ours.has_copied_request || rival->recovered_on_a_copy;
     const Survey& survey = process.survey;
     // A rival that was about to start had only moments to show itself.
     const bool was_rash = rival->recovered_at < process.started && survey.began < process.started + 2 * second;
@@ -198,7 +207,8 @@ void check_recovery(World& world, const Pod& pod) {
                              other.etcd.up() && (other.etcd.up_since < survey.began || was_rash);
     // A stated limit: a cluster that has grown and then stays without a leader looks like one that was given up.
     const bool seems_given_up = rival->roster().voters() > 1 && rival->used.size() > 1 &&
-                                working_leader(world, *rival) == nullptr && process.started + 12 * second <= world.now;
+                                working_leader(world, *rival) == nullptr &&
+                                process.started + entrypoint::time_to_elect.count() <= process.decided_at;
     world.check("of two survivors that see each other, one recovers at most",
                 !ours.rivals_heard[other.ordinal] && !is_in_sight, !we_froze && !seems_given_up && !shares_a_request);
   }
@@ -215,6 +225,7 @@ void check_request(World& world, Pod& pod, Command command, Request request) {
   Volume& ours = pod.volume;
   ours.asked_by_hand = command == by_hand;
   ours.rivals_heard = {};
+  ours.has_copied_request = false;
   if (request == Request::rejoin) return check_turn(world, pod);
   if (request != Request::recover || ours.cluster == nullptr) return;
   for (const Survey::Question& question : process.survey.questions) {

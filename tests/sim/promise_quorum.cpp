@@ -201,13 +201,15 @@ void check_rejoin(World& world, const Pod& pod, const Process& process) {
   // A stated limit: a removal may take the leader or a voter, which the others do not notice at once; and a promotion
   // may make a voter of this member.
   const bool crosses_a_change = std::ranges::any_of(process.survey.questions, [&](const Survey::Question& question) {
-    return question.cluster != nullptr && std::max(question.cluster->last_removal + time_to_notice_a_stop,
-                                                   question.cluster->last_change) >= process.survey.began;
+    if (question.cluster == nullptr) return false;
+    const Line* own = question.roster->find(pod.volume.member);
+    const bool was_promoted = own != nullptr && own->learner && question.cluster->last_change >= process.survey.began;
+    return was_promoted || question.cluster->last_removal + time_to_notice_a_stop >= process.survey.began;
   });
   // A stated limit: one that has missed its promotion holds no election, and so never notices that its leader is gone.
   const bool one_missed_its_promotion = std::ranges::any_of(world.pods, [&](const Pod& other) {
-    return other.etcd.published && other.deaf_until > world.now && !other.etcd.view->has_voter(other.etcd.id) &&
-           other.etcd.cluster->roster().has_voter(other.etcd.id);
+    return other.etcd.published && other.etcd.cluster == pod.volume.cluster && other.deaf_until > world.now &&
+           !other.etcd.view->has_voter(other.etcd.id) && other.etcd.cluster->roster().has_voter(other.etcd.id);
   });
   const bool is_spared = std::ranges::any_of(world.clusters, can_spare_it);
   world.check("`rejoin` needs a cluster that has a quorum without this member", is_spared,

@@ -87,7 +87,8 @@ int leaders_in_sight(const World& world, const Pod& pod, const Survey& survey, c
     return etcd.published && etcd.cluster != besides && survey.asked[other.ordinal] && reaches(world, pod, other) &&
            working_leader(world, *etcd.cluster) == &other && etcd.leads_since < survey.began &&
            std::ranges::none_of(world.pods, [&](const Pod& voter) {  // whose start may have brought the quorum back
-             return linked(world, other, voter) && voter.etcd.up_since >= survey.began;
+             return linked(world, other, voter) && voter.etcd.up_since >= survey.began &&
+                    linked_voters(world, other, voter.etcd.id) < etcd.cluster->roster().quorum();
            });
   }));
 }
@@ -111,6 +112,7 @@ bool is_listed_at_an_old_address(const Volume& volume) {
 void check_decision(World& world, Pod& pod, Command command) {
   Process& process = pod.processes[command];
   const Step& step = process.step;
+  process.decided_at = world.now;
   if (step.is<entrypoint::Wait, entrypoint::Refuse>())
     world.check("waiting and refusing are explained", bool(step.reason));
   if (command == run) check_run(world, pod, process);

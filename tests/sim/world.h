@@ -36,7 +36,8 @@ struct Volume {
   // What only the checks know.
   int owner = nowhere;  // the ordinal of the pod that the data was given to
   bool is_copy = false;
-  std::uint64_t ahead_by = 0;                 // of its cluster, which was taken back in time
+  std::uint64_t ahead_by = 0;  // of its cluster, which was taken back in time
+  bool has_copied_request = false;
   bool asked_by_hand = false;                 // who left the disk's request
   bool had_record = false;                    // of its last start, when it was misplaced
   std::array<bool, ordinals> rivals_heard{};  // the pods that showed the same cluster's data to `recover`
@@ -91,6 +92,7 @@ struct Process {
   bool is_doomed = false;
   Time started = 0;
   Time read_at = 0;  // its disk, last
+  Time decided_at = 0;
 
   bool is_asleep = false;
   Time earliest = 0, deadline = never;  // for the end of that sleep
