@@ -65,8 +65,8 @@ void check_start_on_data(World& world, Pod& pod) {
       return other.ordinal < pod.ordinal && other.volume.member == volume.member;
     });
     world.check("no pod past the wanted size leads on a stranger's data",
-                world.size_at(survey.began - 2 * second) > pod.ordinal || world.size > pod.ordinal,
-                world.setting.sizing == Setting::Sizing::statefulset && world.sizes.size() == 2 && !is_first);
+                is_first || world.size_at(survey.began - 2 * second) > pod.ordinal || world.size > pod.ordinal,
+                world.setting.sizing == Setting::Sizing::statefulset && world.sizes.size() <= 2);
     world.check("only the first of several copies of a stranger's data starts", is_first,
                 world.sizes.size() == 1 && world.harms == 0);
     if (!is_first) throw Beyond{};
