@@ -5,15 +5,22 @@ Each returns when the operator has typed all that the product asks for.
 
 import shutil
 import signal
+import threading
 from collections.abc import Callable
 
 from harness.disasters import lose_disks, wait_no_leader
 from world import Pod, World
 
+GRACE_PERIOD = 15
+
 
 def _stop_all(world: World) -> None:
     for pod in world.cluster:
+        # As a kubelet does: a leader of etcd 3.4 that hands over without a quorum may never exit.
+        killer = threading.Timer(GRACE_PERIOD, pod.process.send_signal, [signal.SIGKILL])
+        killer.start()
         pod.delete(signal.SIGTERM)
+        killer.cancel()
         pod.restarts = 0  # those of the faults before
 
 
