@@ -3,7 +3,7 @@
 if(ETCD_ENTRYPOINT_FUZZ)
   # Without the commands, since sanitizers make compiling slow.
   file(GLOB parsers CONFIGURE_DEPENDS src/config/*.cpp src/core/*.cpp src/disk/*.cpp src/etcd/*.cpp
-    src/net/*.cpp src/os/*.cpp src/store/*.cpp src/words/*.cpp)
+    src/host/*.cpp src/net/*.cpp src/os/*.cpp src/store/*.cpp src/words/*.cpp)
   add_library(parsers STATIC ${parsers})
   target_include_directories(parsers PUBLIC src tests)
   target_link_libraries(parsers PUBLIC dependencies)
