@@ -111,7 +111,7 @@ void check_set_aside(World& world, const Pod& pod) {
   const Pod& original = world.pods[volume.owner];
   const bool is_spare = working_leader(world, cluster) != nullptr && original.etcd.id == volume.member &&
                         original.volume.committed >= volume.committed && volume.ahead_by == 0;
-  const bool is_noticed = cluster.last_removal + 2500 < process.survey.began;  // it may have taken the leader
+  const bool is_noticed = cluster.last_removal + time_to_notice < process.survey.began;  // it may have taken the leader
   world.check("a copy is set aside only while its original runs with a quorum, and is as far", is_spare,
               is_still_exact(world, process.survey) && is_noticed);
 }

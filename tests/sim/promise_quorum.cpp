@@ -7,8 +7,6 @@
 namespace sim {
 namespace {
 
-constexpr Time time_to_notice_a_stop = 2500;
-
 bool heard(const Process& process, Id member) {
   return std::ranges::find(process.facts->peers, member, &entrypoint::Peer::member_id) != process.facts->peers.end();
 }
@@ -153,7 +151,7 @@ void check_change(World& world, const Call& call) {
   const bool is_second_voter = call.change == Change::add_voter && cluster.roster().voters() == 2;
   if (is_second_voter || has_quorum(world, *cluster.leader, cluster.roster())) return world.check(promise, true);
   const auto was_stopped = [&](const Pod& pod) {
-    return pod.volume.member == call.member && pod.stopped + time_to_notice_a_stop >= call.survey_began;
+    return pod.volume.member == call.member && pod.stopped + time_to_notice >= call.survey_began;
   };
   // Stated limits. The first is that etcd cannot make a change depend on the list that it was judged by.
   const char* excuse = cluster.last_change >= call.survey_began    ? "limit: two changes cross"
@@ -204,7 +202,7 @@ void check_rejoin(World& world, const Pod& pod, const Process& process) {
     if (question.cluster == nullptr) return false;
     const Line* own = question.roster->find(pod.volume.member);
     const bool was_promoted = own != nullptr && own->learner && question.cluster->last_change >= process.survey.began;
-    return was_promoted || question.cluster->last_removal + time_to_notice_a_stop >= process.survey.began;
+    return was_promoted || question.cluster->last_removal + time_to_notice >= process.survey.began;
   });
   // A stated limit: one that has missed its promotion holds no election, and so never notices that its leader is gone.
   const bool one_missed_its_promotion = std::ranges::any_of(world.pods, [&](const Pod& other) {
@@ -238,7 +236,7 @@ void check_turn(World& world, const Pod& pod) {
            cluster.roster().has_voter(other.etcd.id) && other.to_stop == other.etcd_process;
   };
   // Another `rejoin` is no excuse, and nor is a lost answer.
-  const bool is_sure = std::max(world.disturbed, cluster.last_change) + time_to_notice_a_stop < process.started &&
+  const bool is_sure = std::max(world.disturbed, cluster.last_change) + time_to_notice < process.started &&
                        std::ranges::none_of(process.survey.questions, is_of_another);
   world.check("two `rejoin`s do not cost the quorum",
               linked_voters(world, leader, pod.etcd.id) - std::ranges::count_if(world.pods, is_about_to_stop) >=

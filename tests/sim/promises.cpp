@@ -8,8 +8,6 @@ namespace {
 
 using entrypoint::Request;
 
-constexpr Time time_to_notice = 2500;  // an election time-out, in which members still name a leader that is gone
-
 void check_add(World& world, const Pod& pod, const Process& process) {
   world.check("a blank pod takes no side between two clusters", leaders_in_sight(world, pod, process.survey) < 2,
               is_exact(world, process.survey));

@@ -6,6 +6,8 @@
 
 namespace sim {
 
+constexpr Time time_to_notice = 2500;  // an election time-out, in which members still name a leader that is gone
+
 // No survey can allow for a fault that strikes after it, or so shortly before it that etcd has not noticed.
 bool is_undisturbed(const World& world, Time survey_began);
 // No answer was lost, and no name was stale.

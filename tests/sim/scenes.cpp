@@ -63,8 +63,7 @@ void ticket_outlives_its_wal(Stage& s) {
   Pod& pod = s.e[2];
   s.lose_disks({2});
   s.until([&] { return pod.etcd.up(); });
-  if (pod.processes[promote].runs())
-    s.world.timer(pod, promote) = pod.processes[promote].earliest = s.world.now + 20 * second;
+  s.hold_up(pod, promote, 20);
   s.until([&] { return pod.etcd.published; });
   const auto ticket = pod.volume.disk.ticket;
   s.lose_disks({2});
@@ -137,8 +136,7 @@ void founding_alone_beside_the_first(Stage& s) {
   s.begin(2);
   s.lose_disks({0, 1});
   s.until([&] { return s.e[0].volume.disk.ticket.has_value(); });
-  if (s.e[0].processes[run].runs())
-    s.world.timer(s.e[0], run) = s.e[0].processes[run].earliest = s.world.now + 4 * second;
+  s.hold_up(s.e[0], run, 4);
   s.type(s.e[1], Order::recover_empty);
   if (s.until([&] { return s.e[1].etcd.stage == Etcd::Stage::starting; })) {  // its peer port refuses meanwhile
     s.world.timer(s.e[1], World::etcd) = s.world.now + 6 * second;
@@ -153,10 +151,9 @@ void founding_alone_beside_a_restore(Stage& s) {
   s.world.snapshots = {true};
   s.begin(2);
   s.lose_disks({0, 1});
-  Process& restorer = s.e[0].processes[run];
-  s.until([&] { return restorer.step.is<entrypoint::Restore>(); });
+  s.until([&] { return s.e[0].processes[run].step.is<entrypoint::Restore>(); });
   s.until([&] { return s.world.timer(s.e[0], run) > s.world.now + 100; });  // it fetches the file
-  if (restorer.runs()) s.world.timer(s.e[0], run) = restorer.earliest = s.world.now + 40 * second;
+  s.hold_up(s.e[0], run, 40);
   s.pause(10);
   s.type(s.e[1], Order::recover_empty);
   s.pause(50);
@@ -281,14 +278,19 @@ void two_survivors_part(Stage& s) {
   s.pause(50);
 }
 
-void two_survivors_meet(Stage& s) {
-  s.begin(4);
+// Of four members, two lose their disks. The survivors do not see each other when `recover` is typed on both.
+void ask_both_survivors_and_stop_the_first(Stage& s) {
   s.lose_disks({2, 3});
   s.cut_off(s.e[1], 8);
   s.pause(3);
   for (const int ordinal : {0, 1}) s.type(s.e[ordinal], Order::recover_yes);
   s.until([&] { return s.e[0].volume.disk.request == Request::recover; });
   s.stop(s.e[0], 80);
+}
+
+void two_survivors_meet(Stage& s) {
+  s.begin(4);
+  ask_both_survivors_and_stop_the_first(s);
   s.until([&] { return s.e[1].volume.disk.content == Content::staged; });
   s.until([&, stage = s.one_in(2) ? Etcd::Stage::starting : Etcd::Stage::up] { return s.e[1].etcd.stage == stage; });
   s.start_now(s.e[0]);
@@ -298,12 +300,7 @@ void two_survivors_meet(Stage& s) {
 // The new cluster is without a leader for a while: it has added its second voter, or it elects.
 void survivor_meets_a_growing_cluster(Stage& s) {
   s.begin_with(etcd_3_3, 4);
-  s.lose_disks({2, 3});
-  s.cut_off(s.e[1], 8);
-  s.pause(3);
-  for (const int ordinal : {0, 1}) s.type(s.e[ordinal], Order::recover_yes);
-  s.until([&] { return s.e[0].volume.disk.request == Request::recover; });
-  s.stop(s.e[0], 80);
+  ask_both_survivors_and_stop_the_first(s);
   s.until([&] { return s.e[2].volume.disk.ticket || s.e[3].volume.disk.ticket; });
   Pod& joiner = s.e[s.e[2].volume.disk.ticket ? 2 : 3];
   if (s.one_in(2)) {

@@ -58,6 +58,11 @@ void Stage::stop(Pod& pod, Time seconds) {
   disturb();
 }
 
+void Stage::hold_up(Pod& pod, Command command, Time seconds) {
+  Process& process = pod.processes[command];
+  if (process.runs()) world.timer(pod, command) = process.earliest = world.now + seconds * second;
+}
+
 void Stage::take_away(Pod& pod, Time seconds) {
   if (pod.exists()) delete_pod(world, pod);
   pod.pending_until = world.now + seconds * second;

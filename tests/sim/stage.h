@@ -22,6 +22,7 @@ class Stage {
   void type(Pod& pod, Order typed, int target = 0);
   // Each for so many seconds.
   void stop(Pod& pod, Time seconds);
+  void hold_up(Pod& pod, Command command, Time seconds);
   void take_away(Pod& pod, Time seconds);
   void cut_off(Pod& pod, Time seconds) { impair(pod, pod.cut_off_until, seconds); }
   void deafen(Pod& pod, Time seconds) { impair(pod, pod.deaf_until, seconds); }
