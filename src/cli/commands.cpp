@@ -21,6 +21,25 @@ ExitStatus ready(const Invocation& invocation) {
   return verdict.is<Done>() ? exit_done : exit_failed;
 }
 
+// A pod that waits is alive. So is an etcd before 3.5.11, which answers that it has no /livez.
+ExitStatus alive(const Invocation& invocation) {
+  RealWorld real(invocation);
+  Pod& pod = real.pod;
+  const int port = pod.settings.metrics_port;
+  const std::string url = port != 0 ? make_url(false, pod.identity.host, port) : pod.identity.member.client_url;
+  const bool runs = pod.volume.etcd_process().has_value();
+  const HttpReply reply = runs ? fetch(real.network.api.client_request(url, "/livez"), call_deadline) : HttpReply{};
+  const bool hangs = runs && (reply.status == 0 || reply.status >= 500);
+  fmt::print("{}\n", hangs ? "not alive: " + problem_of(reply).text : runs ? "alive" : "alive: etcd has yet to start");
+  return hangs ? exit_failed : exit_done;
+}
+
+ExitStatus defrag(const Invocation& invocation) {
+  const Duration timeout = invocation.timeout(default_timeout);
+  RealWorld real(invocation, /*may_visit=*/true);
+  return report(real, jobs::defrag(real, real.pod.setup(), invocation.has("compact"), timeout));
+}
+
 ExitStatus leave(const Invocation& invocation) {
   const Duration timeout = invocation.timeout(default_timeout);
   RealWorld real(invocation);
@@ -87,18 +106,21 @@ std::vector<Command> commands() {
                  "Go on past voters that are silent, or whose logs cannot be compared; with --empty, past data"};
   const Flag empty{"empty", "", "Found a cluster of this blank member alone, where a wanted member cannot come"};
   const Flag keep{"keep", "N", "Then delete all but this cluster's newest N (default: delete none)"};
+  const Flag compact{"compact", "", "First drop all history, so that only the newest revision can be read"};
   const Flag json{"json", "", "Print JSON"};
   return {
       {"run", "", run_command, "Restart, join or found the cluster, and become etcd (the default)", {dry_run}},
       {"promote", "", plain<jobs::promote>, "Make this member a voter under its right URL; `run` starts this itself"},
       {"ready", "", ready, "Exit 0 if this member is a voter that serves, and no second cluster answers"},
+      {"alive", "", alive, "Exit 0 unless this member's etcd hangs; needs no quorum"},
       {"leave", "", leave, "Before a stop: leave if no longer wanted, or else wait until it can be spared", {timeout}},
       {"install", "DIR", install, "Copy this binary to DIR/etcd-entrypoint"},
       {"status", "", status_command, "Show the members, what is wrong and what repairs it; exit 0 if healthy", {json}},
       {"remove", "NAME", remove, "Remove a member by name, pod name or ID; if wanted, it returns with a fresh copy"},
       {"rejoin", "", plain<jobs::rejoin>, "Have this pod set its data aside and join as a new member, once"},
       {"prune", "", prune, "Delete the data that was set aside, on a healthy voter or for room to join", {dry_run}},
-      {"reconcile", "", reconcile, "Beside etcd: remove unwanted members, and promote learners", {once, once_timeout}},
+      {"reconcile", "", reconcile, "Beside etcd: repair the member list, divergence and space", {once, once_timeout}},
+      {"defrag", "", defrag, "Defragment each voter in turn, the leader last, and clear NOSPACE", {compact, timeout}},
       {"manifest", "", manifest_command, "Write this host's static pod, and link the kubelet to it", {dry_run}},
       {"recover", "", recover, "After a lost quorum: start the cluster anew from this member's data", {yes, empty}},
       {"snapshot", "STORE", snapshot_command, "Save a snapshot to a directory or s3://bucket/prefix", {keep, timeout}},

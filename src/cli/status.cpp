@@ -13,20 +13,6 @@ namespace {
 
 using nlohmann::json;
 
-using SetAsideData = std::map<Path, std::uint64_t>;
-
-// The cluster's state is worth printing even from a volume that cannot be read.
-SetAsideData note_set_aside(const DataDirectory& volume, Health& health) try {
-  auto found = volume.list_set_aside();
-  for (const auto& [path, bytes] : found)
-    health.notes.push_back(
-        {"set_aside", why::finding_set_aside(bytes, path), health.has_quorum ? why::type_prune() : Reason{}});
-  return found;
-} catch (const std::runtime_error& error) {
-  health.notes.push_back({"set_aside_unknown", why::quoted(error.what())});
-  return {};
-}
-
 Texts errors_of(const MemberHealth& member) {
   Texts errors;
   for (const Reason& error : member.errors) errors.push_back(say(error));
@@ -34,13 +20,15 @@ Texts errors_of(const MemberHealth& member) {
 }
 
 void print_table(const std::vector<MemberHealth>& members) {
-  using Row = std::array<std::string, 9>;
+  using Row = std::array<std::string, 11>;
   const auto size = [](const std::optional<std::uint64_t>& bytes) { return bytes ? size_text(*bytes) : ""; };
-  std::vector<Row> rows{{"NAME", "ID", "ROLE", "VERSION", "DB SIZE", "IN USE", "LAG", "ALARMS", "ERRORS"}};
+  const auto count = [](const std::optional<std::uint64_t>& number) { return number ? std::to_string(*number) : ""; };
+  std::vector<Row> rows{
+      {"NAME", "ID", "ROLE", "VERSION", "DB SIZE", "IN USE", "QUOTA", "REVISION", "LAG", "ALARMS", "ERRORS"}};
   for (const MemberHealth& member : members) {
-    rows.push_back({member.entry.name, hex(member.entry.id), member.role,
+    rows.push_back({member.short_name, hex(member.entry.id), member.is_damaged ? "damaged" : member.role,
                     member.version.known() ? member.version.text() : "", size(member.db_size),
-                    size(member.db_size_in_use), member.lag ? std::to_string(*member.lag) : "",
+                    size(member.db_size_in_use), size(member.quota), count(member.revision), count(member.lag),
                     fmt::to_string(fmt::join(member.alarms, ",")), fmt::to_string(fmt::join(errors_of(member), "; "))});
   }
   std::array<std::size_t, std::tuple_size_v<Row>> widths{};
@@ -84,19 +72,27 @@ json json_of(const std::vector<Finding>& findings, const Shell& shell) {
   return list;
 }
 
-void print_json(const Health& health, const SetAsideData& set_aside, const Shell& shell) {
-  json status{{"healthy", health.problems.empty()},
-              {"cluster_id", id_or_null(health.cluster_id)},
-              {"leader", id_or_null(health.leader)},
-              {"has_quorum", health.has_quorum},
-              {"voters", health.voters},
-              {"failures_tolerated", health.failures_tolerated},
-              {"members", json::array()},
-              {"set_aside", json::array()},
-              {"problems", json_of(health.problems, shell)},
-              {"notes", json_of(health.notes, shell)}};
+void print_json(const Health& health, const Vitals& vitals, const Shell& shell) {
+  std::optional<std::uint64_t> revision;
+  for (const MemberHealth& member : health.members) revision = std::max(revision, member.revision);
+  json status{
+      {"healthy", health.problems.empty()},
+      {"cluster_id", id_or_null(health.cluster_id)},
+      {"leader", id_or_null(health.leader)},
+      {"has_quorum", health.has_quorum},
+      {"voters", health.voters},
+      {"failures_tolerated", health.failures_tolerated},
+      {"revision", or_null(revision)},
+      {"members", json::array()},
+      {"volume", vitals.volume_size == 0 ? json() : json{{"size", vitals.volume_size}, {"free", vitals.volume_free}}},
+      {"certificates", json::array()},
+      {"repairs", json::array()},
+      {"set_aside", json::array()},
+      {"problems", json_of(health.problems, shell)},
+      {"notes", json_of(health.notes, shell)}};
   for (const MemberHealth& member : health.members) {
     status["members"].push_back({{"name", or_null(member.entry.name)},
+                                 {"short_name", or_null(member.short_name)},
                                  {"id", hex(member.entry.id)},
                                  {"role", member.role},
                                  {"voter", !member.entry.learner},
@@ -105,11 +101,20 @@ void print_json(const Health& health, const SetAsideData& set_aside, const Shell
                                  {"version", or_null(member.version.known() ? member.version.text() : "")},
                                  {"db_size", or_null(member.db_size)},
                                  {"db_size_in_use", or_null(member.db_size_in_use)},
+                                 {"quota", or_null(member.quota)},
+                                 {"revision", or_null(member.revision)},
+                                 {"fsync_p99_ms", or_null(member.fsync_p99_ms)},
+                                 {"damaged", member.is_damaged},
                                  {"lag", or_null(member.lag)},
                                  {"alarms", member.alarms},
                                  {"errors", errors_of(member)}});
   }
-  for (const auto& [path, bytes] : set_aside) status["set_aside"].push_back({{"path", path.string()}, {"size", bytes}});
+  for (const auto& [path, bytes] : vitals.set_aside) status["set_aside"].push_back({{"path", path}, {"size", bytes}});
+  for (const Certificate& one : vitals.certificates)
+    status["certificates"].push_back({{"path", one.path}, {"expires", one.expires}});
+  for (const Repair& one : vitals.repairs)
+    status["repairs"].push_back(
+        {{"kind", name_of(one.kind)}, {"count", one.count}, {"time", one.time}, {"detail", one.detail}});
   fmt::print("{}\n", status.dump(2, ' ', false, json::error_handler_t::replace));
 }
 
@@ -117,10 +122,11 @@ void print_json(const Health& health, const SetAsideData& set_aside, const Shell
 
 ExitStatus status_command(const Invocation& invocation) {
   RealWorld real(invocation, /*may_visit=*/true);
-  const Pod& pod = real.pod;
+  Pod& pod = real.pod;
   Health health = jobs::check_health(real, pod.setup());
-  const auto set_aside = pod.identity.member.name.empty() ? SetAsideData() : note_set_aside(pod.volume, health);
-  invocation.has("json") ? print_json(health, set_aside, pod.shell) : print_text(health, pod.shell);
+  const Vitals vitals = pod.vitals();
+  warn_of_pod(vitals, health);
+  invocation.has("json") ? print_json(health, vitals, pod.shell) : print_text(health, pod.shell);
   return health.problems.empty() ? exit_done : exit_failed;
 }
 

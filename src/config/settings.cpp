@@ -76,7 +76,8 @@ void read_members(Section& etcd, Settings& settings) {
     if (member.host.empty()) entry.reject("host", "expected a host name or an IP address");
     for (const auto& [key, port] :
          {std::pair("client_port", member.client_port), {"server_port", member.server_port}}) {
-      if (!ports.insert(host_and_port(member.host, port)).second || port == settings.metrics_port)
+      if (!ports.insert(host_and_port(member.host, port)).second || port == settings.metrics_port ||
+          port == settings.reconcile_metrics_port)
         entry.reject(key, "expected a port that is free on this host");
     }
     settings.members.push_back(std::move(member));
@@ -101,6 +102,10 @@ void read_ports(Section& etcd, Settings& settings) {
     etcd.reject("server_port", "expected a port other than client_port");
   if (settings.metrics_port == settings.client_port || settings.metrics_port == settings.server_port)
     etcd.reject("metrics_port", "expected a port other than client_port and server_port");
+  etcd.read_port("reconcile_metrics_port", settings.reconcile_metrics_port);
+  if (const int port = settings.reconcile_metrics_port;
+      port != 0 && (port == settings.client_port || port == settings.server_port || port == settings.metrics_port))
+    etcd.reject("reconcile_metrics_port", "expected a port other than client_port, server_port and metrics_port");
   read_host(etcd, "listen_address", settings.listen_address);
   if (!settings.listen_address.empty() && !is_ip_address(settings.listen_address))
     etcd.reject("listen_address", "expected an IP address");
@@ -119,6 +124,13 @@ void read_restore(Section section, Settings& settings) {
   section.warn_of_near_misses();
   if (const auto problem = location_problem(settings.restore_snapshot); !problem.empty())
     section.reject("snapshot", problem);
+}
+
+void read_repair(Section section, RepairSettings& repair) {
+  section.read("damaged_data", repair.damaged_data);
+  section.read("space", repair.space);
+  section.read("compact", repair.compact);
+  section.warn_of_near_misses();
 }
 
 void read_etcd(Section etcd, Settings& settings) {
@@ -144,6 +156,8 @@ void read_etcd(Section etcd, Settings& settings) {
   Section recovery = etcd.section("recovery");
   recovery.read("automatic", settings.automatic_recovery);
   recovery.warn_of_near_misses();
+  read_repair(etcd.section("repair"), settings.repair);
+  etcd.read("corruption_checks", settings.corruption_checks);
   read_arguments(etcd.section("additional_arguments"), settings);
   etcd.accept("static_pod");           // `manifest` reads it
   etcd.accept("connection_attempts");  // fuel-ccp's own

@@ -21,6 +21,10 @@ struct AuthSettings {
   bool enable = false;
 };
 
+struct RepairSettings {
+  bool damaged_data = true, space = true, compact = false;
+};
+
 // An entry of `members`.
 struct MemberSettings {
   std::string name;
@@ -37,6 +41,7 @@ struct Settings {
   int client_port = 2379;
   int server_port = 2380;
   int metrics_port = 0;
+  int reconcile_metrics_port = 0;
   std::string listen_address;
   std::string token = "cluster";
   TlsSettings tls;
@@ -49,6 +54,8 @@ struct Settings {
   Duration founding_wait = default_founding_wait;
   bool automatic_recovery = false;
   bool skip_upgrade_check = false;
+  bool corruption_checks = false;
+  RepairSettings repair;
 
   std::string binary;
   std::string data_dir;

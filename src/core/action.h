@@ -15,7 +15,9 @@ struct Done {};
 struct Refuse {};  // waiting would not help
 
 // On this volume.
-struct SetAside {};  // rename the data out of etcd's way
+struct SetAside {  // rename the data out of etcd's way
+  bool is_damaged = false;
+};
 struct SubmitRequest {
   Request request = Request::none;
   Texts survivors;  // see Disk
@@ -58,13 +60,33 @@ struct MoveLeader : CallAbout {};
 struct CallTo {
   Contact contact;
 };
-struct PadLog : CallTo {};    // with entries that change nothing
+struct PadLog : CallTo {  // with entries that change nothing
+  std::size_t entries = entries_in_a_padding;
+};
 struct TakeTurn : CallTo {};  // see removing.h
 struct EnableAuth : CallTo {};
+struct Defragment : CallAbout {};  // the contact is that member
+struct CompactHistory : CallTo {   // ends once the contact has done it; no failure if it was done before
+  std::uint64_t revision = 0;
+};
+struct ClearAlarms : CallTo {
+  RaisedAlarms alarms;
+};
+struct CompareHashes {
+  std::map<Id, Contact> members;
+  std::uint64_t revision = 0;  // zero for each member's newest
+  bool under_alarm = false;    // each has applied a CORRUPT alarm, so nothing changes their keys
+};
+
+// Run etcd as a child, to see whether it lives; see damage.h.
+struct TryEtcd {
+  bool on_scratch = false;  // and there as one of two founders, so that it never serves
+};
 
 // Become etcd.
 struct Restart {
   bool needs_promote = false;  // every other start does
+  bool skips_corruption_check = false;
 };
 struct Found : Ticket {};         // as the first of the ticket's founders
 struct StartFounder : Ticket {};  // after the first
@@ -73,10 +95,11 @@ struct StartJoiner {
   MemberEntries members;
 };
 
-using Action = std::variant<Wait, Done, Refuse, SetAside, SubmitRequest, DropRequest, OfferTicket, AdoptTicket,
-                            SpendTicket, NoteSnapshot, Recover, GiveUpRecovery, ListSnapshots, Restore, InstallStaged,
-                            AddMember, RemoveMember, PromoteLearner, UpdatePeerUrl, MoveLeader, PadLog, TakeTurn,
-                            EnableAuth, Restart, Found, StartFounder, StartJoiner>;
+using Action =
+    std::variant<Wait, Done, Refuse, SetAside, SubmitRequest, DropRequest, OfferTicket, AdoptTicket, SpendTicket,
+                 NoteSnapshot, Recover, GiveUpRecovery, ListSnapshots, Restore, InstallStaged, AddMember, RemoveMember,
+                 PromoteLearner, UpdatePeerUrl, MoveLeader, PadLog, TakeTurn, EnableAuth, Defragment, CompactHistory,
+                 ClearAlarms, CompareHashes, TryEtcd, Restart, Found, StartFounder, StartJoiner>;
 
 // For std::visit(), with one lambda for each kind of action.
 template <typename... Lambdas>

@@ -1,5 +1,6 @@
 #include "core/claims.h"
 
+#include "core/damage.h"
 #include "core/explain.h"
 
 namespace entrypoint {
@@ -8,12 +9,15 @@ Beacon beacon_for(const Facts& facts, bool is_restoring) {
   const Disk& disk = facts.disk;
   const bool asked = disk.request == Request::recover || disk.request == Request::found_alone;
   const bool is_new = is_restoring || disk.content == Content::staged || facts.memory.has_new_cluster;
-  // A request beside an unreadable WAL cannot go on, and its claim would hold the others back for good.
-  Beacon beacon{facts.self.name, facts.memory.nonce, {}, {}, is_new || (asked && disk.content != Content::unreadable)};
+  // The claim of a request that cannot go on would hold the others back for good.
+  const bool can_go_on = disk.content != Content::unreadable || disk.recovers_past_garbled_wal();
+  Beacon beacon{facts.self.name, facts.memory.nonce, {}, {}, is_new || (asked && can_go_on), facts.memory.waits_for};
   // A disk with any keys must not pass for an empty one, or the others would found a cluster without them.
   if (!disk.blank() || disk.remains) {
     const std::uint64_t index = disk.has_data() || disk.has_only_database() ? disk.index() : 0;
     beacon.data = {explain(disk), disk.cluster_id, disk.member_id, index, disk.blank(), disk.log.value_or(Log{}).end};
+    beacon.data->is_damaged = is_damaged(facts);
+    if (disk.has_data() && is_damaged(facts)) beacon.data->what = describe_damage(facts);
   } else if (disk.ticket && disk.ticket->founding()) {
     beacon.ticket = disk.ticket;
   }

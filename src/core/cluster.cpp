@@ -79,6 +79,25 @@ bool Cluster::takes_calls(Id member) const {
   return any_of(peers, [&](auto* peer) { return peer->member_id == member && !peer->client_url.empty(); });
 }
 
+const Peer* Cluster::status_of(Id member) const {
+  const Peer* found = nullptr;
+  for (const Peer* peer : peers)
+    if (peer->member_id == member && peer->status.term != 0 && (found == nullptr || is_direct(*this, *peer)))
+      found = peer;
+  return found;
+}
+
+std::optional<Contact> Cluster::contact_of(Id member) const {
+  const Peer* peer = status_of(member);
+  if (peer == nullptr || !is_direct(*this, *peer) || !follows(member)) return std::nullopt;
+  return Contact{peer->client_url, peer->version()};
+}
+
+bool is_direct(const Cluster& cluster, const Peer& peer) {
+  const MemberEntry* entry = cluster.entry(peer.member_id);
+  return entry != nullptr && first_with(entry->client_urls, peer.client_url) != nullptr;
+}
+
 bool Cluster::settled(Id member, std::string_view peer_url) const {
   bool started = false;  // a joiner that has not synced shows everyone as an unstarted voter
   for (const Peer* peer : peers) {

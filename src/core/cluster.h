@@ -27,6 +27,10 @@ struct Cluster {
   std::size_t voters_that(bool (Cluster::*test)(Id) const, Id without = 0) const;
   bool quorum_answers() const { return voters_that(&Cluster::answers) >= quorum_of(voters()); }
   bool takes_calls(Id member) const;
+  // The answer that has this member's status, from its own client URL if there is a choice. Null if there is none.
+  const Peer* status_of(Id member) const;
+  // For a call that must reach this very member, which follows the leader.
+  std::optional<Contact> contact_of(Id member) const;
 
   // Whether the lists agree that this member is a voter that has started under this peer URL.
   bool settled(Id member, std::string_view peer_url) const;
@@ -50,6 +54,9 @@ struct Cluster {
   }
 };
 using Clusters = std::vector<Cluster>;
+
+// Whether calls to this peer go to its member's own client URL. Any member may be behind a Service's.
+bool is_direct(const Cluster& cluster, const Peer& peer);
 
 // Whether an entry is this member's, a wanted member's, or named under this Service.
 bool is_of_this_service(const Facts& facts, const MemberEntry& entry);

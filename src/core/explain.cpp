@@ -32,6 +32,12 @@ Reason explain(const Facts& facts) {
   return why::situation(facts.self.name, explain(facts.disk), seen.empty() ? Reasons{why::no_cluster()} : seen);
 }
 
+std::string name_of(const Reason& reason) {
+  const Reason* first = &reason;
+  while (first->is(why::both) || first->is(why::also)) first = &std::get<Reasons>(first->details.front()).front();
+  return *first ? first->kind->name : "";
+}
+
 ToRemove handle_of(const Cluster& cluster, const MemberEntry& entry) {
   const bool is_unique = std::ranges::count(cluster.members(), entry.name, &MemberEntry::name) == 1;
   return is_unique && is_plain_word(entry.name) ? entry.name : hex(entry.id);

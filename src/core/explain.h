@@ -12,6 +12,9 @@ Reason explain(const Facts& facts);  // the disk, and the clusters around it
 // The first alone, if there is no second.
 inline Reason both(Reason first, Reason second) { return second ? why::both(first, second) : first; }
 
+// The name of its kind, or of the first reason that it joins to another.
+std::string name_of(const Reason& reason);
+
 // How `remove` is told of this member.
 ToRemove handle_of(const Cluster& cluster, const MemberEntry& entry);
 // What `pattern` makes of a voter that is seen to have the cluster's data: this member if it can be.

@@ -26,6 +26,9 @@ struct Setup {
   Duration founding_wait{};
   bool checks_upgrades = true, recovers_unasked = false, enables_auth = false;
   std::string restore_from;  // a snapshot store, if any
+  bool repairs_data = true, repairs_space = true, compacts_unasked = false;
+  std::uint64_t snapshot_count = 0;  // etcd's flag, if it is given
+  bool publishes_metrics = false;
 };
 
 enum class Sizing {
@@ -56,10 +59,34 @@ struct Condition {
     member_unstarted,  // subject: its ID
     member_listed,     // subject: the ID of a member of our disk's cluster, while that has a leader
     peer_joining,      // subject: the ordinal of a blank member that has a cluster with a leader to join
+    experimented,      // subject: how many trials have been run
+    replaceable,       // the data is damaged, and the cluster can spare it
+    compared,          // subject: Comparison::number
+    compacted_at,      // subject: Memory::compacted
+    first_to_defrag,   // subject: the ID of the member whose turn it is
   };
   Kind kind = Kind::nobody_there;
   std::uint64_t subject = 0;
   auto operator<=>(const Condition&) const = default;
+};
+
+// How etcd fared as our child.
+struct Trial {
+  enum class End {
+    lived,   // until we stopped it
+    killed,  // from outside; or it ended in good order, or was never heard
+    died,    // by its own hand
+  };
+  End end = End::lived;
+  std::string last_words;
+  bool blames_host = false;  // its output tells of a want of space, memory or permission, or of a port in use
+  bool log_grew = false;     // measured for the last trial of an experiment only
+};
+
+// What came of CompareHashes.
+struct Comparison : CompareHashes {
+  std::map<Id, Hash> hashes;  // of those that gave one
+  std::uint64_t number = 0;   // counts up
 };
 
 // What this process knows of its own earlier steps. Losing it in a crash never makes a pod bolder.
@@ -70,13 +97,23 @@ struct Memory {
   bool has_new_cluster = false;        // it has installed a recovered or restored one, and claims until its etcd starts
   int failed_recoveries = 0;           // of the request that is on the volume
   std::set<StoredFile> damaged_snapshots;
-  Id auth_is_on_in = 0;  // a cluster
+  Id auth_is_on_in = 0;       // a cluster
+  std::string waits_for;      // see Beacon
+  std::vector<Trial> trials;  // on the data that is on the volume now
+  Comparison comparison;
+  std::uint64_t compacted = 0;     // the revision of the cluster's last compaction
+  std::uint64_t defragmented = 0;  // Usage::with_history when this member was last defragmented
 };
 
 struct Facts : Setup {
   Memory memory;
   Version version;  // of our own etcd, if it was asked
   Disk disk;
+
+  // Only where a repair may need them.
+  std::uint64_t room = 0;  // see Volume::free_room()
+  std::vector<Repair> repairs;
+  std::optional<Usage> usage;  // under a NOSPACE alarm
 
   Sizing sizing = Sizing::unset;
   std::string size_problem;      // with Sizing::unanswered

@@ -3,14 +3,18 @@
 #include "core/explain.h"
 #include "core/leaving.h"
 #include "core/upgrading.h"
+#include "core/warnings.h"
 
 namespace entrypoint {
 namespace {
 
-// The answer that has this member's status, if any.
-const Peer* status_of(const Cluster& cluster, Id member) {
-  const auto has_it = [&](const Peer* peer) { return peer->member_id == member && peer->status.term != 0; };
-  return any_of(cluster.peers, has_it) ? *first_that(cluster.peers, has_it) : nullptr;
+// A learner can always go; of the voters, one must stay.
+bool can_be_removed(const Cluster& cluster, const MemberEntry& entry) { return entry.learner || cluster.voters() > 1; }
+
+std::string short_name_of(const Cluster& cluster, const MemberEntry& entry) {
+  const auto first_label = [](const MemberEntry& one) { return one.name.substr(0, one.name.find('.')); };
+  const std::string label = first_label(entry);
+  return parse_number(label) || std::ranges::count(cluster.members(), label, first_label) > 1 ? entry.name : label;
 }
 
 Reason why_no_status(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
@@ -29,26 +33,33 @@ Reason why_no_status(const Facts& facts, const Cluster& cluster, const MemberEnt
 const char* role_of(const Cluster& cluster, const MemberEntry& entry) {
   if (!entry.started()) return "unstarted";
   // Without its status, one that knows a leader might be the leader.
-  if (!cluster.answers(entry.id) || (cluster.serves(entry.id) && status_of(cluster, entry.id) == nullptr))
+  if (!cluster.answers(entry.id) || (cluster.serves(entry.id) && cluster.status_of(entry.id) == nullptr))
     return "unreachable";
   return entry.learner ? "learner" : entry.id == cluster.leader ? "leader" : "follower";
 }
 
 MemberHealth examine(const Facts& facts, const Cluster& cluster, const MemberEntry& entry, const Alarms& alarms) {
-  MemberHealth member{.entry = entry, .role = role_of(cluster, entry)};
+  MemberHealth member{.entry = entry, .role = role_of(cluster, entry), .short_name = short_name_of(cluster, entry)};
+  member.is_damaged = !cluster.answers(entry.id) && any_of(facts.peers, [&](const Peer& peer) {
+    return entry.has_peer_url(peer.url) && peer.beacon().data && peer.beacon().data->is_damaged;
+  });
   for (const Peer* peer : cluster.peers)
     if (peer->member_id == entry.id) member.version = std::max(member.version, peer->version());
   for (const auto& [id, alarm] : alarms.raised)
     if (id == entry.id) member.alarms.push_back(alarm);
-  const Peer* own = status_of(cluster, entry.id);
+  const Peer* own = cluster.status_of(entry.id);
   if (own == nullptr) {
     member.errors = {why_no_status(facts, cluster, entry)};
     return member;
   }
   const Status& status = own->status;
+  const Metrics& metrics = own->heard.metrics;
   member.db_size = status.db_size;
+  member.revision = status.revision;
+  if (metrics.quota != 0 && metrics.quota != no_quota) member.quota = metrics.quota;
+  if (metrics.fsync_p99 != 0ms) member.fsync_p99_ms = metrics.fsync_p99 / 1ms;
   if (status.db_size_in_use != 0) member.db_size_in_use = status.db_size_in_use;
-  if (const Peer* leader = status_of(cluster, cluster.leader))
+  if (const Peer* leader = cluster.status_of(cluster.leader))
     member.lag = std::max(leader->status.index, status.index) - status.index;
   for (const std::string& error : status.errors) member.errors.push_back(why::quoted(error));
   for (const std::string& alarm : alarms.problem ? status.alarms : Texts()) member.errors.push_back(why::quoted(alarm));
@@ -135,6 +146,7 @@ Finding problem_of(const Facts& facts, const Cluster& cluster, const MemberHealt
   if (const auto owner = rightful_owner(facts, cluster, entry); !owner.empty())
     return {"wrong_volume", why::finding_wrong_volume(name, owner)};
   if (is_unwanted(facts, entry)) return {"unwanted", why::past_wanted_size(name, facts.wanted.size()), remove};
+  if (member.is_damaged) return {"damaged_data", why::finding_damaged(name, member.errors)};
   if (!entry.started()) return {"unstarted", why::finding_unstarted(name), remove};
   if (!cluster.answers(entry.id)) {
     if (const auto* held = held_in_place_of(facts, cluster, entry))
@@ -162,7 +174,7 @@ Finding problem_of(const Facts& facts, const Cluster& cluster, const MemberHealt
 
 void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth& member, Health& health) {
   const MemberEntry& entry = member.entry;
-  const bool can_go = cluster.has_leader && (entry.learner || cluster.voters() > 1);
+  const bool can_go = cluster.has_leader && can_be_removed(cluster, entry);
   const Reason remove = can_go ? why::type_remove(handle_of(cluster, entry)) : Reason{};
   if (const Finding found = problem_of(facts, cluster, member, remove); found.message)
     health.problems.push_back({found.code, found.message, found.command, entry.id});
@@ -170,8 +182,7 @@ void check_member(const Facts& facts, const Cluster& cluster, const MemberHealth
     health.notes.push_back({"shared_name", why::finding_shared_name(entry.label(), entry.peer_urls), {}, entry.id});
   if (!facts.self.name.empty() && !is_of_this_service(facts, entry))
     health.notes.push_back({"outsider", why::finding_outsider(entry.label()), remove, entry.id});
-  if (member.db_size >= worth_defragmenting && member.db_size_in_use && *member.db_size_in_use < *member.db_size / 2)
-    health.notes.push_back({"fragmented", why::finding_fragmented(entry.label()), why::type_defrag(), entry.id});
+  if (const Peer* peer = cluster.status_of(entry.id)) warn_of_member(member, *peer, health);
 }
 
 // Also those of members that are gone, which outlive them.
@@ -179,11 +190,12 @@ void check_alarms(const Cluster& cluster, const Alarms& alarms, Health& health) 
   for (const auto& [id, alarm] : alarms.raised) {
     const MemberEntry* entry = cluster.entry(id);
     const bool full = alarm == "NOSPACE";
-    Reason cure = why::type_disarm();
-    if (entry != nullptr && (full || entry->learner || cluster.voters() > 1))
-      cure = why::type_both(full ? why::type_defrag() : why::type_remove(handle_of(cluster, *entry)), cure);
+    Reason cure = entry != nullptr && full ? why::type_compact() : why::type_disarm();
+    if (entry != nullptr && !full && can_be_removed(cluster, *entry))
+      cure = why::type_both(why::type_remove(handle_of(cluster, *entry)), cure);
     const Reason finding = why::finding_alarm(entry == nullptr ? hex(id) : entry->label(), alarm);
-    health.problems.push_back({"alarm", both(finding, full ? why::make_space_first() : Reason{}), cure, id});
+    health.problems.push_back(
+        {"alarm", both(finding, full && entry != nullptr ? why::make_space_first() : Reason{}), cure, id});
   }
   if (cluster.has_leader && alarms.problem)
     health.problems.push_back({"alarms_unknown", why::finding_alarms_unknown(alarms.problem)});
@@ -247,6 +259,7 @@ Health assess(const Facts& facts, const Alarms& alarms) {
   const std::size_t serving = cluster->has_leader ? cluster->voters_that(&Cluster::serves) : 0;
   Health health{cluster->id, cluster->leader, cluster->has_leader, cluster->voters()};
   health.failures_tolerated = serving - std::min(serving, quorum_of(cluster->voters()));
+  health.own_member = facts.disk.member_id;
   check_cluster(facts, clusters, *cluster, health);
   check_disk(facts.disk, *cluster, health);
   check_alarms(*cluster, alarms, health);

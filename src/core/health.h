@@ -13,6 +13,9 @@ struct MemberHealth {
   std::optional<std::uint64_t> lag;  // log entries behind the leader
   Texts alarms;
   Reasons errors;
+  std::string short_name;  // without its domain, where that tells the members apart
+  std::optional<std::uint64_t> quota, revision, fsync_p99_ms;
+  bool is_damaged = false;  // its pod waits on data that etcd dies on
 };
 
 struct Finding {
@@ -29,11 +32,12 @@ struct Health {
   std::vector<MemberHealth> members;  // by name
   std::vector<Finding> problems;      // the gravest first; none means healthy
   std::vector<Finding> notes;
+  Id own_member = 0;  // whose data this pod's disk has
 };
 
 struct Alarms {
-  std::multimap<Id, std::string> raised;  // by member: NOSPACE or CORRUPT
-  Reason problem;                         // why they are unknown
+  RaisedAlarms raised;
+  Reason problem;  // why they are unknown
 };
 
 Health assess(const Facts& facts, const Alarms& alarms);

@@ -123,6 +123,24 @@ Reason down_voter(const Cluster& cluster) {
   return down == nullptr ? Reason{} : unreachable_voter(cluster, *down);
 }
 
+// The entry after which etcd takes its first raft snapshot, if the leader has our arguments.
+std::uint64_t first_snapshot_at(const Facts& facts, const Cluster& cluster) {
+  const std::uint64_t usual = cluster.best_informed->version() < Version{3, 6, 0} ? 100'000 : 10'000;
+  return (facts.snapshot_count != 0 ? facts.snapshot_count : usual) + 1;
+}
+
+// A joiner that replays the whole log writes what was long since compacted, faster than it compacts it again. Past its
+// quota it would raise NOSPACE, which stops every member's writes. Pages may be half empty, hence twice the bytes.
+std::optional<Step> avoid_replay_past_quota(const Facts& facts, const Cluster& cluster) {
+  const Peer& leader = *cluster.best_informed;
+  const Metrics& metrics = leader.heard.metrics;
+  if (!may_send_whole_log(facts, cluster) || metrics.compacted == 0 || metrics.quota == 0) return std::nullopt;
+  if (2 * metrics.heap < metrics.quota) return std::nullopt;
+  const std::uint64_t goal = first_snapshot_at(facts, cluster);
+  return cluster.call(PadLog{{}, std::min<std::uint64_t>(goal - leader.status.index, longest_padding)},
+                      why::replay_may_pass_quota(metrics.quota, leader.status.index, goal));
+}
+
 // A learner has no vote, so a join that fails halfway cannot cost the quorum. etcd takes one learner at a time.
 Step add_learner(const Facts& facts, const Cluster& cluster) {
   const MemberEntry* other = first_with(cluster.members(), true, &MemberEntry::learner);
@@ -172,7 +190,14 @@ Step decide_joining(const Facts& facts, const Cluster& cluster) {
   if (none_of(cluster.peers, &Version::known, &Peer::cluster_version))
     return wait(why::cluster_has_no_version(cluster.id));
   if (auto step = check_joiners_version(facts, cluster)) return *step;
+  if (auto step = avoid_replay_past_quota(facts, cluster)) return *step;
   return has_learners(facts, cluster) ? add_learner(facts, cluster) : add_voter(facts, cluster);
+}
+
+// An entry adds at most one revision, so a cluster with more was restored, and began with a snapshot.
+bool may_send_whole_log(const Facts& facts, const Cluster& cluster) {
+  const Status& status = cluster.best_informed->status;
+  return status.revision > 1 && status.revision <= status.index && status.index < first_snapshot_at(facts, cluster);
 }
 
 // The leader sends a snapshot, or else a log about as large as the database, of which etcd keeps five files.

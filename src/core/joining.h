@@ -15,6 +15,9 @@ Step decide_joining(const Facts& facts, const Cluster& cluster);
 // The bytes that a blank volume needs free, for its member to catch up with this cluster.
 std::uint64_t room_to_join(const Cluster& cluster);
 
+// Whether the leader may send a joiner its whole log instead of a snapshot. Its Metrics tell if that does harm.
+bool may_send_whole_log(const Facts& facts, const Cluster& cluster);
+
 // What may get a call through that etcd has refused for this cause. No reason if there is no advice.
 Reason advice_after_refusal(const Facts& facts, const Action& call, Cause cause);
 

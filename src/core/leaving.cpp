@@ -5,8 +5,6 @@
 namespace entrypoint {
 namespace {
 
-constexpr Version first_with_hand_over{3, 3, 0};
-
 // A voter that serves, a wanted one if possible.
 const MemberEntry* successor_of(const Facts& facts, const Cluster& cluster, const MemberEntry& leader) {
   const MemberEntry* successor = nullptr;

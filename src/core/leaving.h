@@ -5,6 +5,8 @@
 
 namespace entrypoint {
 
+constexpr Version first_with_hand_over{3, 3, 0};
+
 // The next step towards a cluster without this member: hand leadership over, then remove it.
 // Refuses the last voter, and waits while there is no quorum or would be none afterwards.
 Step decide_removal(const Facts& facts, const Cluster& cluster, const MemberEntry& entry, Reason reason);

@@ -68,15 +68,49 @@ constexpr Duration longest_restore_pause = 5min;    // since each attempt may do
 constexpr Duration between_progress_lines = 100ms;  // on a terminal
 
 // Recovery, upgrades and other processes.
-constexpr int recovery_attempts = 3;                      // what has failed so often will fail again
-constexpr Duration replay_deadline = 15min;               // for etcd to apply the longest log
-constexpr Duration time_to_report = 1s;                   // for a command, before the etcd in its container is stopped
-constexpr Duration time_to_stop = 10s;                    // from SIGTERM to SIGKILL
-constexpr Duration process_poll = 20ms;                   // while we wait for another process
-constexpr std::size_t entries_in_a_padding = 1000;        // a few such steps reach etcd's first compaction
-constexpr std::size_t padding_at_once = 100;              // calls in flight, so that they share their fsyncs
-constexpr std::uint64_t revision_bump = 1'000'000'000;    // more than a cluster has written since its last snapshot
-constexpr std::uint64_t worth_defragmenting = 100 << 20;  // a smaller database is not worth a note
+constexpr int recovery_attempts = 3;                    // what has failed so often will fail again
+constexpr Duration replay_deadline = 15min;             // for etcd to apply the longest log
+constexpr Duration time_to_report = 1s;                 // for a command, before the etcd in its container is stopped
+constexpr Duration time_to_stop = 10s;                  // from SIGTERM to SIGKILL
+constexpr Duration process_poll = 20ms;                 // while we wait for another process
+constexpr std::size_t entries_in_a_padding = 1000;      // a few such steps reach etcd's first compaction
+constexpr std::size_t longest_padding = 10'000;         // ten such steps reach etcd's first raft snapshot
+constexpr std::size_t padding_at_once = 100;            // calls in flight, so that they share their fsyncs
+constexpr std::uint64_t revision_bump = 1'000'000'000;  // more than a cluster has written since its last snapshot
+
+// Damaged data and divergence.
+constexpr Duration longest_crash_loop = 10min;     // twice the kubelet's longest pause between two starts
+constexpr Duration time_to_die = 3s;               // once a trial's peer port answers; a leader has called by then
+constexpr Duration time_to_die_on_scratch = 1s;    // likewise; its other ports are opened at once
+constexpr Duration longest_trial = 5min;           // for an etcd that we cannot hear, as under an expired certificate
+constexpr Duration trial_probe = 250ms;            // a client port hangs until its etcd serves
+constexpr Duration between_replacements = 1h;      // a disk that fails twice in this time is dying
+constexpr Duration between_comparisons = 50s;      // at least; shorter than `between_full_surveys`
+constexpr Duration comparison_rest_per_mib = 30s;  // keeps hashing under a 10,000th of a member's time
+constexpr Duration between_failed_comparisons = 10s;  // as when a compaction came between two hashes
+constexpr Duration time_to_compact = 2min;            // after which a member has stored that compaction's hash
+constexpr Duration hash_deadline = 60s;               // for the largest database
+constexpr std::uint64_t cheap_to_hash = 100 << 20;    // a hash holds up its member's writes, here for about 0.1 s
+
+// Space. The percentages are of the quota, unless they say otherwise.
+constexpr std::uint64_t worth_defragmenting = 100 << 20;  // less free space in a file is not worth a member's pause
+constexpr std::uint64_t fragmented_percent = 45;          // of the file
+constexpr std::uint64_t near_quota_percent = 80;          // leaves time to act
+constexpr std::uint64_t worth_freeing_percent = 10;       // near the quota; less would repeat too often
+constexpr std::uint64_t full_percent = 90;                // an alarm that is cleared above this returns at once
+constexpr Duration time_to_begin_defrag = 60s;            // for the member ahead of us, which may have no room
+constexpr Duration between_defrags = 10s;                 // after one that has failed; it doubles each time
+constexpr Duration longest_defrag_pause = 1h;             // since each attempt holds that member up
+constexpr Duration maintenance_deadline = 10min;          // for a compaction or a defragmentation of 8 GiB
+constexpr std::size_t key_filter_bits = 1 << 26;          // 8 MiB, in which 5 million keys hide 4 % of each other
+
+// What `status` warns of.
+constexpr std::uint64_t volume_low_percent = 10;   // of the volume
+constexpr Duration slow_fsync = 128ms;             // a bucket of etcd's histogram; longer than a heartbeat
+constexpr std::uint64_t slow_fsyncs_to_tell = 10;  // a few are normal while etcd starts
+constexpr Duration certificate_notice = 30 * 24h;  // time to have one issued by hand
+constexpr std::uint64_t lag_to_tell = 1000;        // entries; at 5,000 a member needs a snapshot
+constexpr Duration lately = 24h;                   // last night's repair is still news in the morning
 
 // Snapshot stores.
 constexpr Duration connect_deadline = 10s;       // a stream has no deadline for the whole

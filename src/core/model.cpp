@@ -33,6 +33,11 @@ std::string make_url(bool tls, std::string_view host, int port) {
   return (tls ? "https://" : "http://") + host_and_port(host, port);
 }
 
+RaisedAlarms alarms_of_kind(RaisedAlarms alarms, std::string_view kind) {
+  std::erase_if(alarms, [&](const auto& alarm) { return alarm.second != kind; });
+  return alarms;
+}
+
 std::string location_of(std::string_view store, std::string_view name) {
   return fmt::format("{}{}{}", store, name.empty() || store.ends_with('/') ? "" : "/", name);
 }

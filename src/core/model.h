@@ -102,6 +102,10 @@ struct Ticket {
 // What an operator's command has left on the volume for `run`.
 enum class Request { none, rejoin, recover, found_alone };
 
+// NOSPACE or CORRUPT, by the member that has raised it. Either stops all writes until it is cleared.
+using RaisedAlarms = std::multimap<Id, std::string>;
+RaisedAlarms alarms_of_kind(RaisedAlarms alarms, std::string_view kind);
+
 // A member that takes calls.
 struct Contact {
   std::string client_url;

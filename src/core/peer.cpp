@@ -48,7 +48,7 @@ void conclude(Peer& peer) {
     peer.has_leader = heard.status.leader != 0;
     answers_there = true;
   }
-  if (peer.status.index == 0 && !heard.may_be_anothers) peer.status.index = heard.log_length;
+  if (peer.status.index == 0 && !heard.may_be_anothers) peer.status.index = heard.metrics.log_length;
   if (answers_there && !heard.anonymously) peer.client_url = heard.client_url;
 }
 

@@ -15,6 +15,7 @@ enum class Cause {
   refused_login,
   unhealthy_cluster,  // etcd's refusal of a change while it misses a voter
   turn_taken,
+  compacted,  // the revision
   volume_in_use,
   other,
 };
@@ -34,6 +35,7 @@ struct Holding {
   std::uint64_t index = 0;           // see Disk::index()
   bool joins = false;                // it holds only remains, and so joins as a blank pod does
   LogEnd end;                        // where the whole WAL was read
+  bool is_damaged = false;           // see damage.h
   bool operator==(const Holding&) const = default;
 };
 
@@ -44,6 +46,7 @@ struct Beacon {
   std::optional<Ticket> ticket;  // a founding one
   std::optional<Holding> data;   // without it, the beacon proves an empty disk
   bool claims = false;           // it is about to start a cluster of its own; see claims.h
+  std::string waits_for;         // the name of a reason
   bool operator==(const Beacon&) const = default;
 };
 
@@ -71,6 +74,24 @@ struct Status {
   std::uint64_t db_size = 0, db_size_in_use = 0;
   Texts errors, alarms;  // every member repeats every alarm
   bool corrupt = false;  // one of them is CORRUPT
+  std::uint64_t revision = 0;
+};
+
+// From etcd's /metrics, which needs neither a quorum nor a login, and does not say whose they are. Zero means unknown.
+struct Metrics {
+  std::uint64_t log_length = 0;
+  std::uint64_t quota = 0;
+  std::uint64_t compacted = 0;  // a revision
+  std::uint64_t heap = 0;       // in bytes; it holds all of the log that a leader can send
+  Duration fsync_p99{};         // of the WAL since etcd started, rounded up to a bucket of the histogram
+  std::uint64_t slow_fsyncs = 0;
+};
+constexpr std::uint64_t no_quota = std::uint64_t{1} << 53U;
+
+// Of a member's keys and their history, between two revisions.
+struct Hash {
+  std::uint64_t compacted = 0, revision = 0, value = 0;
+  auto operator<=>(const Hash&) const = default;
 };
 
 // The answers as they came. What was not asked, or not answered, is zero or empty.
@@ -86,8 +107,8 @@ struct Heard {
   Status status;
   Problem status_problem;
   std::optional<Problem> health;  // asked where there is no status; Cause::none means healthy
-  std::uint64_t log_length = 0;   // from the metrics, which do not say whose they are
-  bool may_be_anothers = false;   // they came from a listed address, which may have passed to another pod
+  Metrics metrics;
+  bool may_be_anothers = false;  // they came from a listed address, which may have passed to another pod
 };
 
 // Why a peer was asked.

@@ -1,10 +1,12 @@
 #include "core/reconciling.h"
 
+#include "core/divergence.h"
 #include "core/explain.h"
 #include "core/leaving.h"
 #include "core/ownership.h"
 #include "core/recovery.h"
 #include "core/running.h"
+#include "core/space.h"
 
 namespace entrypoint {
 namespace {
@@ -19,7 +21,7 @@ bool may_be_a_scale_up(const Facts& facts, const Cluster& cluster, const MemberE
          !facts.lasted({member_listed, entry.id}, settings_lag);
 }
 
-std::optional<Step> repair(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
+std::optional<Step> reconcile_entry(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
   if (!is_of_this_service(facts, entry)) return std::nullopt;  // somebody else looks after it
   // One that has started has data to come back with, and one that answers may be fetching a large snapshot.
   const bool absent = !entry.started() && !cluster.answers(entry.id);
@@ -49,13 +51,25 @@ Step repair_member_list(const Facts& facts, const Cluster& cluster) {
   });
   std::optional<Step> obstacle;
   for (const MemberEntry& entry : members) {
-    auto step = repair(facts, cluster, entry);
+    auto step = reconcile_entry(facts, cluster, entry);
     if (step && !step->is<Wait, Refuse>()) return *step;
     if (!obstacle) obstacle = std::move(step);
   }
   if (obstacle) return *obstacle;
   if (facts.sizing == Sizing::unanswered) return wait(why::size_is_unknown(facts.size_problem));
   return done(why::nothing_to_reconcile());
+}
+
+// The first action that any of them has, so that one that must wait does not hold the others up.
+Step repair_anything(const Facts& facts, const Cluster& cluster) {
+  Step verdict = repair_member_list(facts, cluster);
+  // A pod that waits on a copy of another's volume must not act as that member.
+  if (!verdict.is<Done, Wait, Refuse>() || !has_own_data(facts) || own_etcd(facts) == nullptr) return verdict;
+  for (const auto& step : {check_divergence(facts, cluster), check_space(facts, cluster)}) {
+    if (step && !step->is<Wait, Refuse>()) return *step;
+    if (step && !verdict.is<Refuse>() && (verdict.is<Done>() || step->is<Refuse>())) verdict = *step;
+  }
+  return verdict;
 }
 
 // Trouble with auth must not hold the member list up, nor the reverse.
@@ -72,6 +86,7 @@ Step see_to_auth(const Facts& facts, const Cluster& cluster, Step otherwise) {
 bool is_calm(const Facts& facts) {
   if (facts.disk.request == Request::recover || facts.disk.recovery_failed || !decide_readiness(facts).is<Done>())
     return false;
+  if (facts.disk.database && !facts.disk.database->alarms.empty()) return false;
   const auto clusters = find_clusters(facts);
   const Cluster& cluster = *cluster_with_id(clusters, facts.disk.cluster_id);
   return all_of(cluster.members(), [&](const MemberEntry& entry) {
@@ -116,10 +131,18 @@ Step decide_reconcile(const Facts& facts) {
   if (cluster == nullptr) return wait(why::our_cluster_is_silent());
   if (!cluster->has_leader)
     return wait(both(no_quorum(facts, *cluster), disk.recovery_failed ? why::recovery_is_not_repeated() : Reason{}));
+  // With a leader back, that request is as dangerous, and the mark of a failed one would bar the next recovery.
   if ((disk.request == Request::recover || disk.recovery_failed) && cluster->serves(disk.member_id))
     return {DropRequest{}, disk.recovery_failed ? why::failed_recovery_is_moot() : why::recovery_is_moot()};
-  Step step = repair_member_list(facts, *cluster);
+  Step step = repair_anything(facts, *cluster);
   return auth_is_due(facts) ? see_to_auth(facts, *cluster, std::move(step)) : step;
+}
+
+std::optional<RepairKind> repair_made_by(const Step& step) {
+  if (step.is<RemoveMember>() && step.reason.is(why::has_diverged)) return RepairKind::diverged;
+  if (step.is<Defragment>()) return RepairKind::defragment;
+  if (step.is<CompactHistory>()) return RepairKind::compact;
+  return step.is<ClearAlarms>() ? std::optional(RepairKind::alarm) : std::nullopt;
 }
 
 }  // namespace entrypoint

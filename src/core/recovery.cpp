@@ -22,7 +22,8 @@ bool proves_blank(const Facts& facts, const MemberEntry& entry) {
 std::uint64_t log_length(const Cluster& cluster, Id member, bool if_unsure = false) {
   std::uint64_t length = 0;
   for (const Peer* one : cluster.peers)
-    if (one->member_id == member) length = std::max({length, one->status.index, if_unsure ? one->heard.log_length : 0});
+    if (one->member_id == member)
+      length = std::max({length, one->status.index, if_unsure ? one->heard.metrics.log_length : 0});
   return length;
 }
 
@@ -49,7 +50,7 @@ Reasons doubts_about(const Facts& facts, const Cluster* cluster) {
   if (owner_of(facts) == Owner::another) doubts.push_back(why::disk_is_anothers());
   if (const Peer* duplicate = duplicate_of_us(facts)) doubts.push_back(why::also_runs_at(us, duplicate->url));
   if (cluster == nullptr || cluster->entry(us) == nullptr) {
-    doubts.push_back(facts.disk.has_data() ? why::no_list_names_us() : why::database_has_no_wal());
+    doubts.push_back(facts.disk.blank() ? why::database_has_no_wal() : why::no_list_names_us());
     note_unlisted(facts, {}, doubts);
     return doubts;
   }
@@ -169,9 +170,13 @@ Step decide_recovery(const Facts& facts, bool operators_word) {
   if (const Reason objection = cluster == nullptr ? Reason{} : objection_to(facts, *cluster)) return refuse(objection);
   if (const Reason ahead = holder_ahead(facts, cluster)) return refuse(ahead);
   if (const Reason claim = claimed_by_another(facts)) return refuse(claim);
-  const Reasons doubts = doubts_about(facts, cluster);
+  Reasons doubts = doubts_about(facts, cluster);
+  // etcd acknowledges a write once it is in the WAL, and puts it in the database a moment later.
+  const Disk& disk = facts.disk;
+  const bool gives_up_wal = (disk.garbled || (disk.log && disk.log->is_damaged)) && disk.has_sound_database();
+  if (gives_up_wal) doubts.push_back(why::only_database_is_sound(disk.database->applied));
   if (!doubts.empty() && !operators_word) return refuse(why::recovery_is_in_doubt(doubts));
-  return {SubmitRequest{Request::recover, survivors_in(facts)},
+  return {SubmitRequest{Request::recover, survivors_in(facts), gives_up_wal},
           doubts.empty() ? why::no_voter_has_more() : why::on_your_word(doubts)};
 }
 

@@ -40,20 +40,6 @@ Step judge_unlisted(const Facts& facts, const Cluster& cluster, const std::strin
   return (plausible ? done : refuse)(why::no_such_member(name, cluster.id, labels));
 }
 
-// Takes the turn before this step, unless no other command can be counting on the member that it takes away.
-Step in_turn(const Facts& facts, Id member, Step step) {
-  if (facts.memory.has_turn || step.is<Wait, Refuse>()) return step;
-  // Our own etcd may only have been slow to answer us.
-  const Peer* own = member == facts.disk.member_id ? peer_named(facts, facts.self) : nullptr;
-  const bool may_serve = own != nullptr && !own->runs_no_etcd();
-  for (const Cluster& cluster : find_clusters(facts)) {
-    const MemberEntry* entry = cluster.entry(member);
-    if (entry == nullptr || entry->learner || !(may_serve || cluster.serves(member))) continue;
-    if (const auto contact = cluster.find_contact(member)) return {TakeTurn{*contact}, step.reason};
-  }
-  return step;
-}
-
 Step next_step_of_remove(const Facts& facts, const std::string& name, Id& target) {
   const auto clusters = find_clusters(facts);
   const Cluster* cluster = cluster_at_hand(facts, clusters);
@@ -80,6 +66,19 @@ const Cluster* cluster_to_rejoin(const Facts& facts, const Clusters& clusters) {
 }
 
 }  // namespace
+
+Step in_turn(const Facts& facts, Id member, Step step) {
+  if (facts.memory.has_turn || step.is<Wait, Refuse>()) return step;
+  // Our own etcd may only have been slow to answer us.
+  const Peer* own = member == facts.disk.member_id ? peer_named(facts, facts.self) : nullptr;
+  const bool may_serve = own != nullptr && !own->runs_no_etcd();
+  for (const Cluster& cluster : find_clusters(facts)) {
+    const MemberEntry* entry = cluster.entry(member);
+    if (entry == nullptr || entry->learner || !(may_serve || cluster.serves(member))) continue;
+    if (const auto contact = cluster.find_contact(member)) return {TakeTurn{*contact}, step.reason};
+  }
+  return step;
+}
 
 Step decide_remove(const Facts& facts, const std::string& name, Id& target) {
   Step step = next_step_of_remove(facts, name, target);
@@ -122,6 +121,15 @@ Step decide_rejoin(const Facts& facts) {
   if (const Reason objection = objection_to_rejoin(facts)) return refuse(objection);
   const Reason reason = why::has_quorum_without_us(cluster_to_rejoin(facts, find_clusters(facts))->id);
   return in_turn(facts, facts.disk.member_id, {SubmitRequest{Request::rejoin}, reason});
+}
+
+Reason objection_to_replace(const Facts& facts, const Cluster& cluster) {
+  if (!facts.repairs_data) return why::repair_is_off();
+  // A dying disk would be filled with copies, and the leader kept busy sending them.
+  const auto is_recent = [](const Repair& one) { return replaces_data(one.kind) && one.age < between_replacements; };
+  if (any_of(facts.repairs, is_recent)) return why::was_replaced_lately();
+  // Nothing is deleted unasked, so the fresh copy goes beside the old one.
+  return facts.room < room_to_join(cluster) ? why::no_room_for_second_copy(room_to_join(cluster)) : Reason{};
 }
 
 std::uint64_t room_to_rejoin(const Facts& facts) {

@@ -13,9 +13,14 @@ namespace entrypoint {
 // A name that is not listed is Done if it could have been, and otherwise refused.
 Step decide_remove(const Facts& facts, const std::string& name, Id& target);
 
+// Takes the turn before this step, unless no other command can be counting on the member that it takes away.
+Step in_turn(const Facts& facts, Id member, Step step);
+
 // No reason if a cluster answers that has a leader, and a quorum without this member: then its data can be spared.
 Reason objection_to_rejoin(const Facts& facts);
 Step decide_rejoin(const Facts& facts);
+// No reason if this member may give its data up unasked, as far as its settings and its volume are concerned.
+Reason objection_to_replace(const Facts& facts, const Cluster& cluster);
 // The bytes that this member will need free once its data is set aside.
 std::uint64_t room_to_rejoin(const Facts& facts);
 

@@ -72,9 +72,8 @@ Step decide_snapshot(const Facts& facts, std::vector<Contact>& sources) {
     if (peer->status.corrupt) return refuse(why::no_snapshot_of_corruption());
     const MemberEntry* entry = clusters[0].entry(peer->member_id);
     if (!peer->has_leader || peer->client_url.empty() || (entry != nullptr && entry->learner)) continue;
-    // Any member may be behind a Service's URL.
-    const bool direct = entry != nullptr && std::ranges::count(entry->client_urls, peer->client_url) > 0;
-    ranked[{!direct || peer->member_id == peer->status.leader, peer->client_url}] = {peer->client_url, peer->version()};
+    const bool may_lead = !is_direct(clusters[0], *peer) || peer->member_id == peer->status.leader;
+    ranked[{may_lead, peer->client_url}] = {peer->client_url, peer->version()};
   }
   for (const auto& [rank, contact] : ranked) sources.push_back(contact);
   if (!sources.empty()) return done({});

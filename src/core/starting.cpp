@@ -1,5 +1,6 @@
 #include "core/starting.h"
 
+#include "core/damage.h"
 #include "core/explain.h"
 #include "core/founding.h"
 #include "core/joining.h"
@@ -46,7 +47,8 @@ Step decide_with_data(const Facts& facts, const Clusters& clusters) {
   }
   if (auto step = check_upgrade(facts, ours)) return *step;
   const bool is_settled = ours != nullptr && ours->settled(disk.member_id, facts.self.peer_url);
-  return {Restart{.needs_promote = !is_settled}, why::disk_has_data(disk.member_id)};
+  const Restart restart{.needs_promote = !is_settled};
+  return check_for_damage(facts, ours, restart).value_or(Step{restart, why::disk_has_data(disk.member_id)});
 }
 
 Step decide_blank(const Facts& facts, const Clusters& clusters) {
@@ -102,18 +104,20 @@ Step decide_start(const Facts& facts) {
   const Disk& disk = facts.disk;
   if (disk.content == Content::staged) return {InstallStaged{}, why::staged_data_is_complete()};
   if (disk.request == Request::rejoin) return decide_requested_rejoin(facts);
-  // It may hold votes and the only copy of a write, so it passes for neither data nor a blank disk.
-  if (disk.content == Content::unreadable) return wait(why::wal_is_unreadable(disk.problem));
   const auto clusters = find_clusters(facts);
+  if (disk.recovers_past_garbled_wal()) return decide_requested_recovery(facts, clusters);
+  // It may hold votes and the only copy of a write, so it passes for neither data nor a blank disk.
+  if (disk.garbled) return decide_with_garbled_wal(facts, clusters);
+  if (disk.content == Content::unreadable) return wait(why::wal_is_unreadable(disk.problem));
   Step step = disk.has_data() ? decide_with_data(facts, clusters) : decide_blank(facts, clusters);
   INVARIANT((disk.blank() || !step.is<Found, StartFounder, StartJoiner, Restore, AddMember, RemoveMember>()));
-  INVARIANT((disk.has_data() || !step.is<Restart, SetAside>()));
+  INVARIANT((disk.has_data() || !step.is<Restart, TryEtcd, SetAside>()));
   return step;
 }
 
 bool is_plain_restart(const Facts& facts) {
   return facts.disk.has_data() && facts.disk.request == Request::none && !is_out_of_place(facts) &&
-         !changes_version(facts);
+         !changes_version(facts) && !has_died_in_trial(facts);
 }
 
 bool needs_log(const Facts& facts) {
@@ -123,6 +127,11 @@ bool needs_log(const Facts& facts) {
 
 bool needs_size(const Facts& facts) {
   return facts.disk.blank() || facts.disk.request == Request::recover || is_out_of_place(facts);
+}
+
+bool needs_metrics(const Facts& facts, const Step& step) {
+  if (step.is<AddMember, RemoveMember>()) return may_send_whole_log(facts, find_clusters(facts).at(0));
+  return step.is<CompareHashes>();
 }
 
 std::optional<Step> add_without_survey(Facts& facts, Id removed) {
@@ -140,7 +149,7 @@ bool heard_enough(const Facts& facts) {
   const Step step = decide_start(facts);
   // After a removal, DNS may tell of another process with our name.
   const bool heard_dns = !facts.disk.remains || facts.name_published;
-  if (step.is<Restart>()) return heard_a_quorum(facts);
+  if (step.is<Restart, TryEtcd>()) return heard_a_quorum(facts);
   if (step.is<AddMember>()) return heard_dns;
   if (const auto* old = std::get_if<RemoveMember>(&step.action))
     return heard_our_old_url(facts, old->member) && heard_dns;

@@ -1,7 +1,7 @@
 // How a pod starts. Begin reading here: decide_start() is the root of every decision of `run`.
 //
-// A disk with data restarts as the member that it is. A blank disk joins the cluster that answers (joining.h), and
-// founds one only on proof that none exists (founding.h).
+// A disk with data restarts as the member that it is, unless etcd dies on it (damage.h). A blank disk joins the cluster
+// that answers (joining.h), and founds one only on proof that none exists (founding.h).
 #pragma once
 
 #include "core/facts.h"
@@ -15,6 +15,8 @@ Step decide_start(const Facts& facts);
 bool is_plain_restart(const Facts& facts);
 bool needs_log(const Facts& facts);
 bool needs_size(const Facts& facts);
+// Whether the members' Metrics could change this step, which is then decided again.
+bool needs_metrics(const Facts& facts, const Step& step);
 
 // Takes a member that was just removed out of the facts, and returns the next step if that is to add a learner.
 // That step costs nothing if the facts are stale, so it needs no new survey.

@@ -1,6 +1,9 @@
 #include "core/claims.h"
+#include "core/damage.h"
 #include "core/facts.h"
 #include "core/recovery.h"
+#include "core/removing.h"
+#include "core/space.h"
 
 namespace entrypoint {
 namespace {
@@ -17,7 +20,13 @@ std::vector<Condition> conditions_in(const Facts& facts) {
     conditions.push_back({requested});
   if (facts.disk.request != Request::none && other_claim(facts) == nullptr) conditions.push_back({claim_unopposed});
   if (!facts.name_published) conditions.push_back({name_unpublished});
+  if (!facts.memory.trials.empty()) conditions.push_back({experimented, facts.memory.trials.size()});
+  if (is_damaged(facts) && !objection_to_rejoin(facts)) conditions.push_back({replaceable});
+  if (facts.memory.comparison.number != 0) conditions.push_back({compared, facts.memory.comparison.number});
+  if (facts.memory.compacted != 0) conditions.push_back({compacted_at, facts.memory.compacted});
   for (const Cluster& cluster : find_clusters(facts)) {
+    if (const auto queue = defrag_queue(facts, cluster); !queue.empty())
+      conditions.push_back({first_to_defrag, queue.front()});
     if (!cluster.has_leader) conditions.push_back({leaderless, cluster.id});
     for (const MemberEntry& entry : cluster.members()) {
       if (!cluster.answers(entry.id)) conditions.push_back({member_silent, entry.id});

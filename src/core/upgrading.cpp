@@ -101,6 +101,11 @@ std::optional<Step> check_upgrade(const Facts& facts, const Cluster* cluster) {
   return obstacle ? wait(obstacle) : check_log(facts);
 }
 
+Version version_of_data(const Facts& facts, const Cluster* cluster) {
+  const std::set<Version> agreed = versions_in(cluster, &Versions::cluster);
+  return std::max(stored_version(facts.disk), agreed.empty() ? Version{} : *agreed.rbegin());
+}
+
 // In an upgrade, the cluster's version rises as soon as the last old member is removed.
 Reason too_old_to_join(const Facts& facts, const Cluster& cluster) {
   const std::set<Version> agreed = versions_in(&cluster, &Versions::cluster);

@@ -15,6 +15,9 @@ bool changes_version(const Facts& facts);
 std::optional<Step> check_upgrade(const Facts& facts, const Cluster* cluster);
 bool upgrade_needs_log(const Facts& facts);
 
+// The newer of the cluster's version and the one that this disk has stored. Unknown if neither is decided.
+Version version_of_data(const Facts& facts, const Cluster* cluster);
+
 // For a blank member: why the cluster would turn its etcd away, if it would.
 Reason too_old_to_join(const Facts& facts, const Cluster& cluster);
 // Before it is added: nothing, a wait, or the step that prepares the cluster's log.

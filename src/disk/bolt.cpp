@@ -58,6 +58,8 @@ BoltFile::BoltFile(const Path& path) : file_(open_file(path, O_RDONLY)) {
   if (second && (!meta || second->transaction > meta->transaction)) meta = second;
   require(meta.has_value());
   page_size_ = meta.value_or(Meta{}).page_size;
+  transaction_ = meta.value_or(Meta{}).transaction;
+  require(page_size_ >= meta_size);
   buckets_ = read_tree(read_page(meta.value_or(Meta{}).root), visit_limit);
 }
 
@@ -75,36 +77,57 @@ std::string BoltFile::read_page(uint64_t number) const {
   return read_bytes(number * page_size_, (overflow + 1) * page_size_);
 }
 
-BoltFile::Entries BoltFile::read_tree(std::string root, std::size_t enough) const {
-  Entries entries;
+// Reading more than `page_count` pages means a cycle of them.
+void BoltFile::walk(std::string root, std::size_t page_count, const Visit& visit,
+                    const std::function<bool()>& enough) const {
   std::vector<uint64_t> pending;
   std::string page = std::move(root);
   for (std::size_t visits = 0;; ++visits) {
     const auto kind = number_in<uint16_t>(page, 8);
-    require((kind == branch_page || kind == leaf_page) && visits < visit_limit);
-    for (std::size_t i = number_in<uint16_t>(page, 10); i > 0; --i) {
+    const std::size_t count = number_in<uint16_t>(page, 10);
+    require((kind == branch_page || kind == leaf_page) && visits < page_count);
+    for (std::size_t i = 1; kind == branch_page && i <= count; ++i)
+      pending.push_back(number_in<uint64_t>(page, i * header_size + 8));
+    for (std::size_t i = count; kind == leaf_page && i > 0; --i) {
       const std::size_t element = i * header_size;
-      if (kind == branch_page) {
-        pending.push_back(number_in<uint64_t>(page, element + 8));
-        continue;
-      }
       const std::size_t key = element + number_in<uint32_t>(page, element + 4);
       const std::size_t key_size = number_in<uint32_t>(page, element + 8);
-      entries.emplace(slice(page, key, key_size), slice(page, key + key_size, number_in<uint32_t>(page, element + 12)));
+      visit(slice(page, key, key_size), slice(page, key + key_size, number_in<uint32_t>(page, element + 12)));
     }
-    if (pending.empty() || entries.size() >= enough) return entries;
+    if (pending.empty() || enough()) return;
     page = read_page(pending.back());
     pending.pop_back();
   }
 }
 
+BoltFile::Entries BoltFile::read_tree(std::string root, std::size_t enough) const {
+  Entries entries;
+  const auto keep = [&](std::string_view key, std::string_view value) { entries.emplace(key, value); };
+  walk(std::move(root), visit_limit, keep, [&] { return entries.size() >= enough; });
+  return entries;
+}
+
+// A small bucket has its one page inline.
+std::string BoltFile::root_of(const std::string& bucket) const {
+  const std::string& header = buckets_.at(bucket);
+  require(header.size() >= header_size);
+  const auto root = number_in<uint64_t>(header, 0);
+  return root == 0 ? header.substr(header_size) : read_page(root);
+}
+
 BoltFile::Entries BoltFile::read_bucket(const std::string& name, std::size_t enough) const {
-  const auto bucket = buckets_.find(name);
-  if (bucket == buckets_.end()) return {};
-  const auto root = number_in<uint64_t>(bucket->second, 0);
-  // A small bucket has its one page inline.
-  require(bucket->second.size() >= header_size);
-  return read_tree(root == 0 ? bucket->second.substr(header_size) : read_page(root), enough);
+  return buckets_.contains(name) ? read_tree(root_of(name), enough) : Entries();
+}
+
+void BoltFile::visit_bucket(const std::string& name, const Visit& visit) const {
+  const auto size = static_cast<uint64_t>(checked(::lseek(file_.get(), 0, SEEK_END), "the database"));
+  walk(root_of(name), size / page_size_, visit, [] { return false; });
+}
+
+Texts BoltFile::bucket_names() const {
+  Texts names;
+  for (const auto& [name, header] : buckets_) names.push_back(name);
+  return names;
 }
 
 }  // namespace entrypoint

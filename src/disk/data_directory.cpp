@@ -37,6 +37,7 @@ Disk read_wal(const Path& directory) {
     if (!file) checked(-1, path.string());
     Disk disk = read_wal_head(file, path.filename() == first_wal_file);
     if (disk.content == Content::unreadable) disk.problem = path.string() + ": " + disk.problem;
+    disk.garbled = disk.content == Content::unreadable && !file.bad();
     return disk;
   }
   return {};
@@ -65,7 +66,8 @@ void DataDirectory::read_request(Disk& disk) const {
   words >> first;
   disk.survivors.assign(std::istream_iterator<std::string>(words), {});
   disk.recovery_failed = fs::exists(wal_dir_ / failure_file);
-  if (first == "rejoin" || first == "recover") {
+  if (first == "rejoin" || first == "recover" || first == "recover-database") {
+    disk.gives_up_data = first == "recover-database";
     disk.request = first == "rejoin" ? Request::rejoin : Request::recover;
   } else if (fs::exists(beside_wal(".found-alone"))) {
     disk.request = Request::found_alone;
@@ -87,16 +89,18 @@ Disk DataDirectory::read() {
   try {
     read_request(disk);  // first, since `rejoin` is for what cannot be read
     const Disk wal = read_content();
-    std::tie(disk.content, disk.member_id, disk.cluster_id, disk.problem) =
-        std::tie(wal.content, wal.member_id, wal.cluster_id, wal.problem);
+    std::tie(disk.content, disk.member_id, disk.cluster_id, disk.problem, disk.garbled) =
+        std::tie(wal.content, wal.member_id, wal.cluster_id, wal.problem, wal.garbled);
     if (const std::string text = read_own_file(beside_wal(".ticket")); !text.empty()) disk.ticket = parse_ticket(text);
     disk.database = read_database(database_file());
     if (disk.blank()) disk.remains = find_remains();
     if (const std::string text = disk.has_data() ? read_own_file(beside_wal(".last-start")) : ""; !text.empty())
       if (auto start = parse_last_start(text); start && start->member_id == disk.member_id) disk.last_start = start;
+    if (disk.has_data()) disk.last_attempt = read_attempt();
   } catch (const std::runtime_error& error) {
     disk.content = Content::unreadable;
     disk.problem = error.what();
+    disk.garbled = false;
     const auto* cause = dynamic_cast<const std::system_error*>(&error);
     disk.denied = cause != nullptr && cause->code() == std::errc::permission_denied;
   }
@@ -134,7 +138,9 @@ void DataDirectory::store_request(const SubmitRequest& asked) {
   const AsOwnerOf run(nearest_existing(fs::exists(wal_dir_.parent_path()) ? wal_dir_ : lock_file()));
   if (asked.request != Request::found_alone) {
     make_directories(wal_dir_);
-    std::string text = asked.request == Request::rejoin ? "rejoin" : "recover";
+    std::string text = asked.request == Request::rejoin ? "rejoin"
+                       : asked.gives_up_data            ? "recover-database"
+                                                        : "recover";
     for (const std::string& url : asked.survivors) text += "\n" + url;
     return write_durably(wal_dir_ / request_file, text);
   }
@@ -193,6 +199,7 @@ void DataDirectory::stage(const Path& member, LastStart maker) {
 
 void DataDirectory::install_staged() {
   spend_ticket();
+  fs::remove(beside_wal(".attempt"));   // it was on other data
   if (fs::exists(staged_snap_dir())) {  // else the database in place is the new one already
     if (fs::exists(wal_dir_) || fs::exists(snap_dir())) set_aside();
     rename_durably(staged_snap_dir(), snap_dir());

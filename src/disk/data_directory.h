@@ -1,6 +1,7 @@
 // The real Volume (docs/formats.md lists our files in it). The directory may be a mount point, so it is never renamed.
 #pragma once
 
+#include "disk/database.h"
 #include "os/files.h"
 #include "world/volume.h"
 
@@ -31,6 +32,13 @@ class DataDirectory final : public Volume {
   // `maker` gets the member's ID, and counts as its last start.
   void stage(const Path& member, LastStart maker);
 
+  Usage measure_database() override { return measure_usage(database_file()); }
+
+  // repairs.cpp
+  void store_attempt(std::uint64_t applied) override;
+  std::vector<Repair> read_repairs() override;
+  void store_repair(RepairKind kind, const Reason& detail) override;
+
   // log.cpp
   Log read_log(const Disk& disk) override;
   void note_snapshot(const Disk& disk) override;
@@ -50,6 +58,8 @@ class DataDirectory final : public Volume {
   Disk read_content() const;
   void read_request(Disk& disk) const;
   Reason find_remains() const;
+  std::optional<Attempt> read_attempt() const;
+  Path repair_file(RepairKind kind) const { return data_dir_ / "entrypoint.repairs" / name_of(kind); }
   bool is_at_home(const Path& part) const { return part.parent_path() == snap_dir().parent_path(); }
   Path staged_snap_dir() const { return snap_dir().string() + ".staged"; }
   Path beside_wal(const char* suffix) const { return wal_dir_.string() + suffix; }

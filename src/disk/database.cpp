@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "disk/wal.h"
 #include "etcd/replies.h"
 
 namespace entrypoint {
@@ -26,11 +27,16 @@ std::optional<Database> read_database(const Path& file) try {
   for (const auto& [id, member] : bolt.read_bucket("members", entry_limit)) stored.push_back(member);
   const auto members = parse_peer_list(fmt::format("[{}]", fmt::join(stored, ",")));
   if (!members) return std::nullopt;
+  RaisedAlarms alarms;
+  for (const auto& [alarm, nothing] : bolt.read_bucket("alarm", entry_limit))
+    alarms.emplace(number_field(alarm, 1), number_field(alarm, 2) == 1 ? "NOSPACE" : "CORRUPT");
   return Database{
       .members = *members,
       .cluster_version = parse_version(bolt.read_bucket("cluster", entry_limit)["clusterVersion"]).value_or(Version{}),
       .applied = from_big_endian(bolt.read_bucket("meta", entry_limit)["consistent_index"]),
-      .has_keys = !bolt.read_bucket("key", 1).empty()};
+      .has_keys = !bolt.read_bucket("key", 1).empty(),
+      .alarms = std::move(alarms),
+      .transaction = bolt.transaction()};
 } catch (const std::runtime_error&) {
   return std::nullopt;
 }

@@ -9,6 +9,9 @@ namespace entrypoint {
 // Of a `snap/db` or a snapshot, from a handful of pages. Nothing if the file is missing or damaged.
 std::optional<Database> read_database(const Path& file);
 
+// usage.cpp: reads every page that is in use. Throws as BoltFile does.
+Usage measure_usage(const Path& file);
+
 // Whether the file is more than what a start that was killed early leaves. If in doubt, it is.
 bool holds_data(const Path& file);
 
@@ -28,15 +31,24 @@ class BoltFile {
 
   // Keys and values of a top-level bucket, of whole pages until there are `enough`. Empty if there is no such bucket.
   std::map<std::string, std::string> read_bucket(const std::string& name, std::size_t enough) const;
+  // All of a bucket, from its last key to its first.
+  using Visit = std::function<void(std::string_view key, std::string_view value)>;
+  void visit_bucket(const std::string& name, const Visit& visit) const;
+
+  Texts bucket_names() const;
+  std::uint64_t page_size() const { return page_size_; }
+  std::uint64_t transaction() const { return transaction_; }
 
  private:
   using Entries = std::map<std::string, std::string>;
   std::string read_bytes(std::uint64_t offset, std::uint64_t size) const;
   std::string read_page(std::uint64_t number) const;
+  std::string root_of(const std::string& bucket) const;
   Entries read_tree(std::string root, std::size_t enough) const;
+  void walk(std::string root, std::size_t page_count, const Visit& visit, const std::function<bool()>& enough) const;
 
   Descriptor file_;
-  std::uint64_t page_size_ = 0;
+  std::uint64_t page_size_ = 0, transaction_ = 0;
   Entries buckets_;
 };
 

@@ -118,10 +118,12 @@ Log DataDirectory::read_log(const Disk& disk) {
   const Scan scan = scan_files(wal_files(wal_dir_), disk);
   Log log{.committed = number_field(scan.hard_state, 3),
           .end = {scan.last_term, scan.last_index},
+          .is_damaged = !scan.sound && !scan.torn,
           .last_v2_entry = scan.v2_entries.empty() ? 0 : *scan.v2_entries.rbegin(),
           .ran_on_3_6 = scan.ran_on_3_6,
           .can_take_snapshot = scan.can_take_snapshot()};
   if (scan.last_snapshot.index <= log.committed) log.end = std::max(log.end, scan.last_snapshot);
+  if (log.is_damaged) log.end = {};
   const auto covering = scan.snapshots.lower_bound(log.last_v2_entry);
   if (covering != scan.snapshots.end() && *covering <= log.committed) log.last_v2_entry = 0;
   if (disk.database && disk.database->cluster_version.line() == Version{3, 5, 0})

@@ -56,9 +56,9 @@ HttpReply succeeded(HttpReply reply) {
   return reply;
 }
 
-HttpReply await(const std::function<void(Batch&, const Api::Then&)>& send) {
+HttpReply await(const std::function<void(Batch&, const Api::Then&)>& send, Duration deadline = call_deadline) {
   HttpReply result = unanswered();
-  Batch batch(call_deadline);
+  Batch batch(deadline);
   send(batch, [&](const HttpReply& reply) { result = reply; });
   batch.run();
   return result;
@@ -75,6 +75,7 @@ Problem problem_of(const HttpReply& reply) {
   const Cause cause = is_login                                                          ? Cause::refused_login
                       : says_any(reply, {"unhealthy cluster", "Internal Server Error"}) ? Cause::unhealthy_cluster
                       : says_any(reply, {"lease already exists"})                       ? Cause::turn_taken
+                      : says_any(reply, {"has been compacted"})                         ? Cause::compacted
                       : reply.status == status_unavailable && reply.body.empty()        ? Cause::bare_503
                                                                                         : Cause::other;
   const char* advice = "; etcd.auth, or our certificate's common name, must name a user with the root role";
@@ -231,7 +232,7 @@ void Api::derive_health(Batch& batch, const std::string& client_url, bool anonym
 }
 
 HttpReply Api::call(const Contact& contact, const Call& call) {
-  return succeeded(await([&](Batch& batch, const Then& then) { send(batch, contact, call, then); }));
+  return succeeded(await([&](Batch& batch, const Then& then) { send(batch, contact, call, then); }, call.deadline));
 }
 
 bool Api::log_in(const Contact& contact) {

@@ -15,6 +15,7 @@ struct Call {
   std::string body = "{}";
   bool needs_leader = false;  // fail at once where there is none, rather than hang
   bool anonymous = false;     // send no secret; to an IP address, any certificate of our CA will then do
+  Duration deadline = call_deadline;
 };
 
 // Why a reply is of no use, with one line of text.

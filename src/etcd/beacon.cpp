@@ -20,7 +20,8 @@ std::string encode_holding(const Holding& data) {
                       {"index", data.index},
                       {"joins", data.joins},
                       {"last_term", data.end.term},
-                      {"last_index", data.end.index}};
+                      {"last_index", data.end.index},
+                      {"damaged", data.is_damaged}};
   return document.dump(-1, ' ', /*ensure_ascii=*/true, json::error_handler_t::replace);
 }
 
@@ -32,7 +33,8 @@ Holding parse_holding(std::string_view text) {
                    .member_id = parse_hex_id(document.value("member_id", "")).value_or(0),
                    .index = number_at(document, "index"),
                    .joins = document.value("joins", false),
-                   .end = {number_at(document, "last_term"), number_at(document, "last_index")}};
+                   .end = {number_at(document, "last_term"), number_at(document, "last_index")},
+                   .is_damaged = document.value("damaged", false)};
   };
   return read_json(text, read).value_or(Holding{.what = why::quoted("data")});
 }
@@ -46,6 +48,7 @@ std::string encode_beacon(const Beacon& beacon) {
   if (beacon.data) headers += fmt::format("Entrypoint-Data: {}\r\n", encode_holding(*beacon.data));
   if (beacon.ticket) headers += fmt::format("Entrypoint-Ticket: {}\r\n", encode_ticket(*beacon.ticket));
   if (beacon.claims) headers += "Entrypoint-Claim: yes\r\n";
+  if (!beacon.waits_for.empty()) headers += fmt::format("Entrypoint-Waits-For: {}\r\n", beacon.waits_for);
   return fmt::format("HTTP/1.1 {} Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n{}\r\n",
                      beacon_status, headers);
 }
@@ -56,6 +59,7 @@ std::optional<Beacon> parse_beacon(const HttpReply& reply) {
                 .nonce = printable(reply.header("entrypoint-nonce")),
                 .claims = reply.headers.contains("entrypoint-claim")};
   if (reply.status != beacon_status || beacon.name.empty() || beacon.nonce.empty()) return std::nullopt;
+  if (const std::string name = reply.header("entrypoint-waits-for"); is_name(name, "_")) beacon.waits_for = name;
   if (holds) beacon.data = parse_holding(reply.header("entrypoint-data"));
   if (const std::string ticket = reply.header("entrypoint-ticket"); !ticket.empty())
     beacon.ticket = parse_ticket(ticket);

@@ -56,6 +56,10 @@ constexpr std::array status_reply{header,
                                   Field{9, "dbSizeInUse"}};
 constexpr std::array raised_alarm{Field{1, "memberID"}, Field{2, "alarm", alarm}};
 constexpr std::array alarm_reply{header, Field{2, "alarms", message, true, raised_alarm}};
+constexpr std::array alarm_request{Field{1, "action", alarm}, Field{2, "memberID"}, Field{3, "alarm", alarm}};
+constexpr std::array hash_request{Field{1, "revision"}};
+constexpr std::array hash_reply{header, Field{2, "hash"}, Field{3, "compact_revision"}};
+constexpr std::array compaction_request{Field{1, "revision"}, Field{2, "physical", boolean}};
 constexpr std::array move_request{Field{1, "targetID"}};
 
 constexpr std::array range_request{Field{1, "key", bytes}, Field{9, "count_only", boolean}};
@@ -79,10 +83,13 @@ constexpr std::array methods{
     Method{"/cluster/member/promote", "Cluster/MemberPromote", id_alone},
     Method{"/cluster/member/update", "Cluster/MemberUpdate", update_request},
     Method{"/maintenance/status", "Maintenance/Status", {}, status_reply},
-    Method{"/maintenance/alarm", "Maintenance/Alarm", {}, alarm_reply},
+    Method{"/maintenance/alarm", "Maintenance/Alarm", alarm_request, alarm_reply},
+    Method{"/maintenance/defragment", "Maintenance/Defragment"},
+    Method{"/maintenance/hashkv", "Maintenance/HashKV", hash_request, hash_reply},
     Method{"/maintenance/transfer-leadership", "Maintenance/MoveLeader", move_request},
     Method{"/maintenance/snapshot", "Maintenance/Snapshot"},
     Method{"/kv/range", "KV/Range", range_request, header_alone},
+    Method{"/kv/compaction", "KV/Compact", compaction_request},
     Method{"/lease/grant", "Lease/LeaseGrant", lease_request},
     Method{"/kv/lease/revoke", "Lease/LeaseRevoke", id_alone},
     Method{"/auth/authenticate", "Auth/Authenticate", login, login_reply},
@@ -109,6 +116,7 @@ std::string from_base64(const std::string& encoded) {
 
 void write(protozero::pbf_writer& writer, const Field& field, const json& value) {
   if (field.type == boolean) return writer.add_bool(field.tag, value.get<bool>());
+  if (field.type == alarm) return writer.add_enum(field.tag, value.get<int>());  // the gateway takes its number too
   const auto& written = value.get_ref<const std::string&>();
   // std::stoull() wraps a negative number around, as protobuf's int64 does.
   if (field.type == number) return writer.add_uint64(field.tag, std::stoull(written));

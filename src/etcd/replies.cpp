@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstdio>
 
 #include "etcd/json.h"
@@ -98,7 +97,8 @@ std::optional<Status> parse_status(std::string_view body) {
                   .term = number_at(reply, "raftTerm"),
                   .index = number_at(reply, "raftIndex"),
                   .db_size = number_at(reply, "dbSize"),
-                  .db_size_in_use = number_at(reply, "dbSizeInUse")};
+                  .db_size_in_use = number_at(reply, "dbSizeInUse"),
+                  .revision = number_at(header, "revision")};
     for (const std::string& error : reply.value("errors", Texts())) {
       (error.find("alarm:") == std::string::npos ? status.errors : status.alarms).push_back(printable(error));
       status.corrupt = status.corrupt || error.find("CORRUPT") != std::string::npos;
@@ -108,23 +108,19 @@ std::optional<Status> parse_status(std::string_view body) {
   });
 }
 
-std::uint64_t parse_index_metrics(std::string_view body) {
-  constexpr double exact_up_to = 0x1p53;
-  double index = 0;
-  for (const std::string_view metric :
-       {"\netcd_server_proposals_committed_total ", "\netcd_server_proposals_applied_total "}) {
-    const std::size_t at = body.find(metric);
-    double value = 0;
-    if (at != std::string_view::npos)
-      std::from_chars(body.data() + at + metric.size(), body.data() + body.size(), value);
-    if (value > index && value <= exact_up_to) index = value;
-  }
-  return static_cast<std::uint64_t>(index);
+std::optional<Hash> parse_hash(std::string_view body, Id member, std::uint64_t revision) {
+  return read_json(body, [&](const json& reply) {
+    require(number_at(reply.at("header"), "member_id") == member);
+    // It is -1 before the first compaction, which std::stoull() wraps around as gRPC does.
+    return Hash{.compacted = std::stoull(reply.value("compact_revision", "0")),
+                .revision = revision != 0 ? revision : number_at(reply.at("header"), "revision"),
+                .value = number_at(reply, "hash")};
+  });
 }
 
-std::optional<std::multimap<Id, std::string>> parse_alarms(std::string_view body) {
+std::optional<RaisedAlarms> parse_alarms(std::string_view body) {
   return read_json(body, [](const json& reply) {
-    std::multimap<Id, std::string> alarms;
+    RaisedAlarms alarms;
     for (const json& alarm : reply.value("alarms", json::array()))
       alarms.emplace(number_at(alarm, "memberID"), printable(alarm.at("alarm").get<std::string>()));
     return alarms;

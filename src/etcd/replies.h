@@ -21,11 +21,13 @@ std::optional<MemberList> parse_added_member(std::string_view body);
 
 std::optional<Status> parse_status(std::string_view body);
 
-// The last committed or applied entry according to /metrics, which needs neither a quorum nor a login. Else 0.
-std::uint64_t parse_index_metrics(std::string_view body);
+// Of this member alone, since an address may pass to another. `revision` is what was asked for.
+std::optional<Hash> parse_hash(std::string_view body, Id member, std::uint64_t revision);
 
-// By member: NOSPACE or CORRUPT.
-std::optional<std::multimap<Id, std::string>> parse_alarms(std::string_view body);
+// metrics.cpp
+Metrics parse_metrics(std::string_view body);
+
+std::optional<RaisedAlarms> parse_alarms(std::string_view body);
 
 // Empty if /health says "true", else its reason.
 std::string health_problem(std::string_view body);

@@ -77,13 +77,16 @@ CommandLine::CommandLine(const Settings& settings, const Identity& self, const S
   if (data_dir_.empty()) data_dir_ = self_.name + ".etcd";
   wal_dir_ = given("wal-dir", value_in(surroundings.environment, "ETCD_WAL_DIR"));
 
-  // etcd checks this only once it starts for good, when a joiner has its member entry already.
-  const auto milliseconds = [&](const std::string& flag, const char* variable, long otherwise) {
+  const auto number = [&](const std::string& flag, const char* variable, long otherwise) {
     const std::string text = given(flag, value_in(surroundings.environment, variable));
     return text.empty() ? otherwise : std::strtol(text.c_str(), nullptr, 0);
   };
-  const long election = milliseconds("election-timeout", "ETCD_ELECTION_TIMEOUT", 1000);
-  const long heartbeat = milliseconds("heartbeat-interval", "ETCD_HEARTBEAT_INTERVAL", 100);
+  snapshot_count_ = static_cast<std::uint64_t>(std::max(number("snapshot-count", "ETCD_SNAPSHOT_COUNT", 0), 0L));
+  checks_corruption_ = settings.corruption_checks;
+
+  // etcd checks this only once it starts for good, when a joiner has its member entry already.
+  const long election = number("election-timeout", "ETCD_ELECTION_TIMEOUT", 1000);
+  const long heartbeat = number("heartbeat-interval", "ETCD_HEARTBEAT_INTERVAL", 100);
   if (heartbeat < 1 || election / 5 < heartbeat || election > 50000) {
     settings.reject(
         "etcd.additional_arguments",
@@ -156,6 +159,25 @@ void CommandLine::add_tls(const TlsSettings& tls) {
   add("peer-client-cert-auth", "true");
 }
 
+// The user's arguments come after ours and win, gate by gate. But etcd refuses a flag beside its variable, and 3.6 a
+// gate beside its older flag.
+void CommandLine::add_corruption_checks(std::map<std::string, std::string>& flags, Version version) const {
+  const auto is_inherited = [&](const std::string& flag) {
+    return any_of(environment_, [&](const Text& entry) { return flag_of(entry.substr(0, entry.find('='))) == flag; });
+  };
+  for (const auto& [flag, gate, since] :
+       {std::tuple("experimental-initial-corrupt-check", "InitialCorruptCheck", Version{3, 3, 0}),
+        {"experimental-compact-hash-check-enabled", "CompactHashCheck", {3, 5, 5}}}) {
+    if (version < since || user_flags_.contains(flag) || is_inherited(flag)) continue;
+    if (version < Version{3, 6, 0}) {
+      flags[flag] = "true";
+    } else if (!is_inherited("feature-gates")) {
+      std::string& gates = flags["feature-gates"];
+      gates += fmt::format("{}{}=true", gates.empty() ? "" : ",", gate);
+    }
+  }
+}
+
 void CommandLine::filter_environment(const Texts& environment) {
   for (const std::string& entry : environment) {
     const std::string variable = entry.substr(0, entry.find('='));
@@ -172,8 +194,11 @@ void CommandLine::filter_environment(const Texts& environment) {
   }
 }
 
-Program CommandLine::program(const std::string& binary, const Action& action) const {
+Program CommandLine::program(const std::string& binary, const Action& action, Version version) const {
   auto flags = own_flags_;
+  const auto* restart = std::get_if<Restart>(&action);
+  if (checks_corruption_ && (restart == nullptr || !restart->skips_corruption_check))
+    add_corruption_checks(flags, version);
   const auto found = [&](const Ticket& ticket) {
     flags["initial-cluster"] = initial_cluster(ticket.members);
     flags["initial-cluster-token"] = ticket.token;
@@ -190,7 +215,7 @@ Program CommandLine::program(const std::string& binary, const Action& action) co
   if (const auto* first = std::get_if<Found>(&action)) found(*first);
   if (const auto* later = std::get_if<StartFounder>(&action)) found(*later);
   if (const auto* joiner = std::get_if<StartJoiner>(&action)) join(*joiner);
-  if (std::holds_alternative<Restart>(action)) join({});
+  if (restart != nullptr) join({});
   Program program{.arguments = {binary}, .environment = environment_};
   for (const auto& [flag, value] : flags) program.arguments.push_back(fmt::format("--{}={}", flag, value));
   program.arguments.insert(program.arguments.end(), user_arguments_.begin(), user_arguments_.end());

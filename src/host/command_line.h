@@ -22,15 +22,17 @@ class CommandLine {
   const std::string& data_dir() const { return data_dir_; }
   const std::string& wal_dir() const { return wal_dir_; }                // empty for etcd's default
   const std::string& listen_address() const { return listen_address_; }  // empty for all
+  std::uint64_t snapshot_count() const { return snapshot_count_; }       // zero for etcd's default
   const Texts& warnings() const { return warnings_; }
 
-  // Has the --initial-cluster flags if the action starts etcd.
-  Program program(const std::string& binary, const Action& action) const;
+  // Has the --initial-cluster flags if the action starts etcd, and the corruption checks that this version knows.
+  Program program(const std::string& binary, const Action& action, Version version = {}) const;
 
  private:
   void add(const std::string& flag, const std::string& value);
   void add_urls(const Settings& settings, const Identity& self, const Texts& addresses);
   void add_tls(const TlsSettings& tls);
+  void add_corruption_checks(std::map<std::string, std::string>& flags, Version version) const;
   void filter_environment(const Texts& environment);
   void check_that_we_get_in(const Settings& settings, const Identity& self) const;
 
@@ -43,6 +45,8 @@ class CommandLine {
   std::string data_dir_;
   std::string wal_dir_;
   std::string listen_address_;
+  std::uint64_t snapshot_count_ = 0;
+  bool checks_corruption_ = false;
 };
 
 // Whether the flag decides who this member is, which cluster it belongs to, or whether etcd runs at all.

@@ -1,6 +1,7 @@
 #include "host/pod.h"
 
 #include "net/address.h"
+#include "net/certificates.h"
 
 namespace entrypoint {
 namespace {
@@ -78,7 +79,12 @@ Setup Pod::setup() const {
               .checks_upgrades = !settings.skip_upgrade_check,
               .recovers_unasked = settings.automatic_recovery,
               .enables_auth = settings.auth.enable,
-              .restore_from = settings.restore_snapshot};
+              .restore_from = settings.restore_snapshot,
+              .repairs_data = settings.repair.damaged_data,
+              .repairs_space = settings.repair.space,
+              .compacts_unasked = settings.repair.compact,
+              .snapshot_count = command_line.snapshot_count(),
+              .publishes_metrics = settings.reconcile_metrics_port != 0};
   if (setup.self.name.empty()) return setup;
   setup.service = settings.service_name();
   if (!settings.statefulset.empty()) {
@@ -89,6 +95,26 @@ Setup Pod::setup() const {
                                             : listed_members(settings);
   }
   return setup;
+}
+
+Vitals Pod::vitals() {
+  Vitals vitals;
+  const TlsSettings& tls = settings.tls;
+  for (const std::string& path : std::set{tls.cert, tls.ca, tls.peer_cert, tls.peer_ca, tls.client_cert}) {
+    const std::uint64_t end = tls.enabled ? expiry_of(path, path == tls.ca || path == tls.peer_ca) : 0;
+    if (end != 0) vitals.certificates.push_back({path, end, 1s * (static_cast<std::time_t>(end) - std::time(nullptr))});
+  }
+  if (identity.member.name.empty()) return vitals;
+  vitals.repairs = volume.read_repairs();
+  try {
+    const fs::space_info space = fs::space(nearest_existing(volume.data_dir()));
+    vitals.volume_size = space.capacity - space.free + space.available;  // without what only root may use
+    vitals.volume_free = space.available;
+    for (const auto& [path, bytes] : volume.list_set_aside()) vitals.set_aside[path] = bytes;
+  } catch (const std::runtime_error& error) {
+    vitals.set_aside_problem = error.what();
+  }
+  return vitals;
 }
 
 }  // namespace entrypoint

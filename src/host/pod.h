@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/invocation.h"
-#include "core/facts.h"
+#include "core/warnings.h"
 #include "disk/data_directory.h"
 #include "host/command_line.h"
 #include "words/wording.h"
@@ -14,6 +14,7 @@ struct Pod {
   // A visitor has no name and no disk, and sees what the endpoints lead to.
   Pod(Settings given, const Invocation& invocation, bool may_visit = false);
   Setup setup() const;
+  Vitals vitals();  // never throws
 
   Settings settings;
   Identity identity;

@@ -72,7 +72,14 @@ void require_room_to_recover(const DataDirectory& volume) {
 void stage_own_data(Pod& pod, EtcdBinary& etcd, const Disk& disk, Id predecessor) {
   require_room_to_recover(pod.volume);
   const Scratch scratch(pod.volume);
-  stage_restore(pod, etcd, disk.has_data() ? replay(pod, etcd.path(), disk) : pod.volume.database_file(), predecessor);
+  Path database = pod.volume.database_file();
+  try {
+    if (disk.has_data()) database = replay(pod, etcd.path(), disk);
+  } catch (const std::runtime_error& error) {
+    if (!disk.gives_up_data) throw;
+    spdlog::warn("{}; going on from snap/db alone, on your word", error.what());
+  }
+  stage_restore(pod, etcd, database, predecessor);
 }
 
 }  // namespace entrypoint

@@ -23,6 +23,9 @@ Step recover(World world, const Setup& setup, bool empty, bool operators_word);
 // reconcile.cpp: until nothing is left to do, or without end if the time-out is `forever`.
 Step reconcile(World world, const Setup& setup, Duration timeout);
 
+// defrag.cpp: gives up after waiting this long without a step forward.
+Step defrag(World world, const Setup& setup, bool compacts, Duration timeout);
+
 // probes.cpp: one survey, and no action. The first is a Wait where the member is not ready.
 Step check_readiness(World world, const Setup& setup);
 Step check_prune(World world, const Setup& setup);

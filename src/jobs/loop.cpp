@@ -67,6 +67,8 @@ Step Job::loop() {
   Duration last_progress = start, last_attempt = start, next_alarm = start;
   for (Waiter waiter(clock_);;) {
     const std::optional<Step> verdict = take_a_round();
+    facts_.memory.waits_for = verdict && !verdict->is<Done>() ? name_of(verdict->reason) : "";
+    after_round();
     const Duration now = clock_.now();
     if (verdict && !verdict->is<Wait>() && !pace_.repeats) return *verdict;
     if (verdict && verdict->is<Refuse>() && now >= next_alarm) {
@@ -83,7 +85,8 @@ Step Job::loop() {
     if (after != Wait::decision) last_attempt = now;
     if (pace_.is_watched && is_out_of_patience(after, now - last_progress, now - last_attempt))
       return refuse(verdict->reason);
-    if (now - start >= pace_.deadline || !has_a_purpose()) return refuse(why::gave_up(verdict->reason));
+    if (now - (pace_.renews_deadline ? last_progress : start) >= pace_.deadline || !has_a_purpose())
+      return refuse(why::gave_up(verdict->reason));
     const bool is_told = !pace_.is_watched || after == Wait::taken_turn;
     if (is_told && waiter.is_news(verdict->reason)) host_.log(Level::info, why::waiting(verdict->reason));
     waiter.pause(verdict->reason, pace_.least_pause);
@@ -94,17 +97,38 @@ Step Job::drive() {
   if (const Reason wrong = pace_.checks_host ? wrong_host() : Reason{}) return refuse(wrong);
   Step outcome = loop();
   finish(outcome);
+  try {
+    if (turn_from_) network_.give_turn_back(*turn_from_);
+  } catch (const std::runtime_error&) {  // it runs out by itself
+  }
   return outcome;
 }
 
 std::optional<Step> Job::act(const Step& step) {
   const auto send = [&]<typename Call>(const Call& what) {
-    if constexpr (std::is_base_of_v<CallAbout, Call> || std::is_same_v<Call, PadLog>) return network_.call(what);
+    if constexpr (requires { network_.call(what); }) return network_.call(what);
     INVARIANT(!"a job decides only on actions that it can take");
   };
+  if (const auto* turn = std::get_if<TakeTurn>(&step.action)) return take_turn(*turn);
+  if (const auto* asked = std::get_if<CompareHashes>(&step.action)) {
+    facts_.memory.comparison = {*asked, network_.ask_for_hashes(*asked), facts_.memory.comparison.number + 1};
+    return std::nullopt;
+  }
   if (!step.is<DropRequest>()) return call(step, [&] { std::visit(send, step.action); });
   volume_.drop_request();
   log(Level::warning, step);
+  return std::nullopt;
+}
+
+std::optional<Step> Job::take_turn(const TakeTurn& call) {
+  try {
+    network_.call(call);
+    turn_from_ = call.contact;
+  } catch (const Failure& failure) {
+    // Any other failure of the lease, as under an alarm, must not block a repair.
+    if (failure.cause == Cause::turn_taken) return Step{Wait{Wait::taken_turn}, why::turn_is_taken()};
+  }
+  facts_.memory.has_turn = true;
   return std::nullopt;
 }
 
@@ -118,6 +142,12 @@ std::optional<Step> Job::call(const Step& step, const std::function<void()>& sen
   const Reason reason =
       both(why::call_failed(step.action, failure.what()), advice_after_refusal(facts_, step.action, failure.cause));
   return Step{Wait{failure.cause == Cause::refused_login ? Wait::error : Wait::failed_call}, reason};
+}
+
+void Job::note_repair(RepairKind kind, const Step& step) try {
+  volume_.store_repair(kind, why::step(step.action, step.reason));
+} catch (const std::runtime_error& error) {
+  host_.log(Level::warning, why::repair_is_not_noted(error.what()));
 }
 
 Reason Job::submit(const SubmitRequest& request) {

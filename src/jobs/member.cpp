@@ -2,6 +2,7 @@
 
 #include "core/leaving.h"
 #include "core/running.h"
+#include "core/space.h"
 #include "jobs/jobs.h"
 #include "jobs/loop.h"
 
@@ -17,12 +18,20 @@ class Promote : public Job {
   void observe() override {
     read_disk();
     if (!facts_.disk.has_data() || facts_.disk.ticket) return;
-    survey({.enough = [](const Facts& heard) { return !decide_promotion(heard).is<Wait>(); }});
+    survey({.enough = [](const Facts& heard) { return !decide_on(heard).is<Wait>(); }});
   }
 
-  Step decide() override { return decide_promotion(facts_); }
+  static Step decide_on(const Facts& facts) {
+    const Step step = decide_promotion(facts);
+    return step.is<Done>() ? clear_outlived_alarms(facts).value_or(step) : step;
+  }
+  Step decide() override { return decide_on(facts_); }
 
   std::optional<Step> act(const Step& step) override {
+    if (step.is<ClearAlarms>()) {  // once, since `reconcile` and `defrag` do that too
+      if (const auto failure = Job::act(step)) host_.log(Level::warning, failure->reason);
+      return decide_promotion(facts_);
+    }
     if (!step.is<SpendTicket>()) return Job::act(step);
     volume_.spend_ticket();
     return std::get<SpendTicket>(step.action).is_founder ? std::optional(done(step.reason)) : std::nullopt;

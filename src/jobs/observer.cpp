@@ -45,6 +45,11 @@ void Observer::learn_size() {
   facts_.wanted = wanted_;
 }
 
+void Observer::read_room_and_repairs() {
+  facts_.room = volume_.free_room();
+  facts_.repairs = volume_.read_repairs();
+}
+
 void Observer::survey(Scope scope) {
   // On a pod that is short of CPU, handshakes and a login may never fit into the usual time.
   const bool gets_longer =
@@ -53,6 +58,7 @@ void Observer::survey(Scope scope) {
   const Duration start = clock_.now();
   survey_peers(facts_, network_, scope);
   late_surveys_ = clock_.now() - start >= scope.deadline ? late_surveys_ + 1 : 0;
+  if (scope.asks_metrics) ask_for_metrics(facts_, network_);
   stopwatches_.measure(facts_, clock_.now());
 }
 
@@ -62,15 +68,16 @@ Reason Observer::wrong_host() {
   return is_wrong ? why::wrong_host(facts_.disk.last_start->name, facts_.self.name) : Reason{};
 }
 
-void Observer::observe_everything() {
+void Observer::observe_everything(bool asks_metrics) {
   read_disk();
   learn_size();
   // A visitor's firewall may drop what goes to the peer ports.
-  survey({.enough = [](const Facts& heard) {
+  const auto all_serve = [](const Facts& heard) {
     const auto clusters = heard.self.name.empty() ? find_clusters(heard) : Clusters();
     const auto serves = [&](const MemberEntry& entry) { return clusters[0].serves(entry.id); };
     return clusters.size() == 1 && all_of(clusters[0].members(), serves);
-  }});
+  };
+  survey({.enough = all_serve, .asks_metrics = asks_metrics});
 }
 
 }  // namespace entrypoint

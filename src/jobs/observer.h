@@ -14,6 +14,7 @@ struct Scope {
   Duration grace = survey_grace;
   bool peek_first = false;   // CoreDNS denies a name for 30 s once its address was asked for too early
   bool asks_service = true;  // its addresses double the TLS handshakes
+  bool asks_metrics = false;
 };
 
 // Fills in `peers`, `name_published` and `name_taken` from the rest of the facts. Asks this member, the wanted ones,
@@ -22,6 +23,8 @@ void survey_peers(Facts& facts, Network& network, const Scope& scope);
 
 // For the members of our cluster that have not told it in their status, as without a quorum.
 void ask_for_log_lengths(Facts& facts, Network& network);
+// Of the members that have told their status.
+void ask_for_metrics(Facts& facts, Network& network);
 
 // Spaces out the attempts at something costly, while the loop goes on at its own pace.
 struct Backoff {
@@ -41,10 +44,11 @@ class Observer {
   // Starts the facts anew, from the settings and the disk. A StatefulSet's size is then unanswered.
   void read_disk();
   void learn_size();  // which may be a second old
+  void read_room_and_repairs();
   // Asks the peers, and runs the stopwatches.
   void survey(Scope scope);
-  // All three.
-  void observe_everything();
+  // The disk, the size and the peers.
+  void observe_everything(bool asks_metrics = false);
   // No reason unless the volume's etcd runs as another member, as with a shared directory or a mistyped --name.
   Reason wrong_host();
 

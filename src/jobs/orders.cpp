@@ -10,42 +10,16 @@
 namespace entrypoint::jobs {
 namespace {
 
-// A job that may have to take the turn first; see core/removing.h.
-class InTurn : public Job {
- protected:
-  using Job::Job;
-
-  std::optional<Step> act(const Step& step) override {
-    if (!step.is<TakeTurn>()) return Job::act(step);
-    try {
-      network_.call(std::get<TakeTurn>(step.action));
-      granted_by_ = std::get<TakeTurn>(step.action).contact;
-    } catch (const Failure& failure) {
-      // Any other failure of the lease, as under a NOSPACE alarm, must not block a repair.
-      if (failure.cause == Cause::turn_taken) return Step{Wait{Wait::taken_turn}, why::turn_is_taken()};
-    }
-    facts_.memory.has_turn = true;
-    return std::nullopt;
-  }
-
-  void finish(const Step& /*outcome*/) override try {
-    if (granted_by_) network_.give_turn_back(*granted_by_);
-  } catch (const std::runtime_error&) {  // it runs out by itself
-  }
-
-  std::optional<Contact> granted_by_;
-};
-
-class Remove : public InTurn {
+class Remove : public Job {
  public:
   Remove(World world, const Setup& setup, std::string name)
-      : InTurn(world, setup, {.is_watched = true, .checks_host = false}), name_(std::move(name)) {}
+      : Job(world, setup, {.is_watched = true, .checks_host = false}), name_(std::move(name)) {}
 
  private:
   Step decide() override { return decide_remove(facts_, name_, target_); }
 
   std::optional<Step> act(const Step& step) override {
-    const auto obstacle = InTurn::act(step);
+    const auto obstacle = Job::act(step);
     return !obstacle && step.is<RemoveMember>() ? done({}) : obstacle;
   }
 
@@ -53,18 +27,18 @@ class Remove : public InTurn {
   Id target_ = 0;
 };
 
-class Rejoin : public InTurn {
+class Rejoin : public Job {
  public:
-  Rejoin(World world, const Setup& setup) : InTurn(world, setup, {.is_watched = true}) {}
+  Rejoin(World world, const Setup& setup) : Job(world, setup, {.is_watched = true}) {}
 
  private:
   Step decide() override { return decide_rejoin(facts_); }
 
   std::optional<Step> act(const Step& step) override {
-    if (!step.is<SubmitRequest>()) return InTurn::act(step);
+    if (!step.is<SubmitRequest>()) return Job::act(step);
     if (volume_.free_room() < room_to_rejoin(facts_)) host_.log(Level::warning, why::may_lack_room());
     const Reason next = submit(std::get<SubmitRequest>(step.action));
-    granted_by_.reset();  // the turn is left to run out, since etcd has yet to stop
+    turn_from_.reset();  // the turn is left to run out, since etcd has yet to stop
     return done(why::both(step.reason, next));
   }
 };

@@ -32,7 +32,7 @@ Step check_prune(World world, const Setup& setup) {
 
 Health check_health(World world, const Setup& setup) {
   Observer observer(world, setup);
-  observer.observe_everything();
+  observer.observe_everything(/*asks_metrics=*/true);
   const auto clusters = find_clusters(observer.facts());
   const Cluster* cluster = cluster_at_hand(observer.facts(), clusters);
   // The call for the alarms goes through raft, so it takes a quorum.

@@ -9,7 +9,7 @@ namespace {
 
 class Reconcile : public Job {
  public:
-  using Job::Job;
+  Reconcile(World world, const Setup& setup, Pace pace) : Job(world, setup, pace), repeats_(pace.repeats) {}
 
  private:
   void observe() override {
@@ -19,6 +19,7 @@ class Reconcile : public Job {
     }
     read_disk();
     if (!facts_.disk.has_data()) return;
+    measure_if_full();
     // The cheap survey takes no login and no Kubernetes API. A member past the StatefulSet's size that still answers
     // has a pod to `leave`, and can wait for the next full one.
     if (!auth_is_due(facts_) && clock_.now() < calm_until_) {
@@ -28,7 +29,9 @@ class Reconcile : public Job {
     calm_until_ = {};
     facts_.size_came_first = facts_.recovers_unasked && is_leaderless_;
     if (facts_.size_came_first) learn_size();
-    survey({});
+    read_room_and_repairs();
+    survey({.asks_metrics = true});
+    if (const Peer* own = own_etcd(facts_)) facts_.memory.compacted = own->heard.metrics.compacted;
     is_leaderless_ = none_of(find_clusters(facts_), &Cluster::has_leader);
     if (!facts_.size_came_first && we_lead(facts_)) learn_size();
     if (const auto contact = auth_is_due(facts_) ? contact_for_auth(facts_) : std::nullopt)
@@ -48,12 +51,62 @@ class Reconcile : public Job {
       host_.log(Level::warning, why::both(step.reason, submit(*request)));
       return std::nullopt;
     }
-    if (!step.is<EnableAuth>()) return Job::act(step);
+    if (!step.is<EnableAuth>()) return repair(step);
     try_auth([&] {
       host_.log(Level::info, why::auth_is_enabled(network_.enable_auth(std::get<EnableAuth>(step.action).contact)));
       return true;
     });
     return decide();
+  }
+
+  std::optional<Step> repair(const Step& step) {
+    const auto obstacle = step.is<Defragment>() ? defragment(step) : Job::act(step);
+    if (obstacle) return obstacle;
+    if (const auto kind = repair_made_by(step)) note_repair(*kind, step);
+    if (step.is<ClearAlarms>()) facts_.memory.comparison.under_alarm = false;  // another alarm needs hashes of its own
+    return std::nullopt;
+  }
+
+  std::optional<Step> defragment(const Step& step) {
+    const std::string& problem = defrags_.attempt(clock_, [&] {
+      network_.call(std::get<Defragment>(step.action));
+      facts_.memory.defragmented = facts_.usage.value_or(Usage{}).with_history;
+      log(Level::info, step);
+    });
+    return problem.empty() ? std::nullopt : std::optional(wait(why::call_failed(step.action, problem)));
+  }
+
+  // It is costly, so only once for each state of the file.
+  void measure_if_full() try {
+    const auto& database = facts_.disk.database;
+    if (!facts_.repairs_space || !database || alarms_of_kind(database->alarms, "NOSPACE").empty()) return;
+    const std::pair state(facts_.disk.member_id, database->transaction);
+    if (state != measured_) usage_ = volume_.measure_database();
+    measured_ = state;
+    facts_.usage = usage_;
+  } catch (const std::runtime_error&) {  // the decision tells
+  }
+
+  void after_round() override {
+    // A turn runs out by itself, so it counts only for steps that follow one another.
+    if (!facts_.memory.waits_for.empty() || calm_until_ != Duration{} || !facts_.disk.has_data()) {
+      facts_.memory.has_turn = false;
+      turn_from_.reset();
+    }
+    if (facts_.publishes_metrics && repeats_) publish_metrics();
+  }
+
+  void publish_metrics() try {
+    Heard own;
+    if (own_etcd(facts_) == nullptr) {
+      const auto questions = network_.begin_questions(survey_deadline);
+      questions->ask_peer_port(facts_.self.peer_url, own, [] {});
+      questions->run({}, {});
+    }
+    host_.publish_metrics(own.beacon.waits_for, facts_.memory.waits_for);
+    has_warned_ = false;
+  } catch (const std::runtime_error& error) {
+    if (!std::exchange(has_warned_, true)) host_.log(Level::warning, why::metrics_are_not_served(error.what()));
   }
 
   void try_auth(const std::function<bool()>& is_on_afterwards) try {
@@ -62,8 +115,12 @@ class Reconcile : public Job {
     facts_.auth_problem = error.what();
   }
 
+  bool repeats_;
   Duration calm_until_{};
-  bool is_leaderless_ = false;
+  bool is_leaderless_ = false, has_warned_ = false;
+  Backoff defrags_{0ms, between_defrags, longest_defrag_pause};
+  std::pair<Id, std::uint64_t> measured_;
+  Usage usage_;
 };
 
 }  // namespace

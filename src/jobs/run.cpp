@@ -1,6 +1,7 @@
 // `run`: the loop goes round until the step is to become etcd.
 
 #include "core/claims.h"
+#include "core/damage.h"
 #include "core/explain.h"
 #include "core/founding.h"
 #include "core/starting.h"
@@ -23,6 +24,7 @@ class Run : public Job {
     peek_until_ = {};
     if (const Reason wrong = wrong_host()) return refuse(wrong);
     read_data();
+    facts_.disk.last_attempt.reset();  // only a real start can make a trial
     survey_as_needed();
     if (decide().is<OfferTicket, ListSnapshots>() && !facts_.restore_from.empty()) list_snapshots();
     const Step step = decide();
@@ -47,7 +49,12 @@ class Run : public Job {
     survey_as_needed();
   }
 
-  Step decide() override { return decide_start(facts_); }
+  Step decide() override {
+    Step step = decide_start(facts_);
+    if (!needs_metrics(facts_, step)) return step;
+    ask_for_metrics(facts_, network_);
+    return decide_start(facts_);
+  }
 
   std::optional<Step> act(const Step& step) override {
     if (!std::exchange(has_acted_, true)) host_.log(Level::info, explain(facts_));
@@ -55,7 +62,7 @@ class Run : public Job {
     if (step.is<Restart, Found, StartFounder, StartJoiner>()) return become_etcd(step);
     if (step.is<ListSnapshots>()) network_.show_beacon(beacon_for(facts_, true));  // the store may take minutes
     std::optional<Step> next;
-    std::visit(Cases{[&](const SetAside&) { set_aside(step); },
+    std::visit(Cases{[&](const SetAside&) { set_aside(step); }, [&](const TryEtcd& trial) { try_etcd(step, trial); },
                      [&](const OfferTicket& offer) { take_ticket(step, host_.make_ticket(offer)); },
                      [&](const AdoptTicket& ticket) { take_ticket(step, ticket); },
                      [&](const NoteSnapshot&) { note_snapshot(step); },
@@ -97,6 +104,8 @@ class Run : public Job {
   void read_data() {
     read_disk();
     if (facts_.disk.request != Request::recover) facts_.memory.failed_recoveries = 0;
+    if (!facts_.disk.has_data()) facts_.memory.trials.clear();
+    if (may_be_damaged()) read_room_and_repairs();
     facts_.version = host_.etcd_version();
     if (!log_ && needs_log(facts_)) log_ = volume_.read_log(facts_.disk);
     if (log_ && facts_.disk.has_data()) facts_.disk.add_log(*log_);
@@ -108,13 +117,36 @@ class Run : public Job {
     if (needs_size(facts_)) learn_size();
     const bool peeks = facts_.in_kubernetes && clock_.now() < peek_until_;  // new pods may have no names yet
     if (facts_.disk.blank()) return survey({.enough = heard_enough, .peek_first = peeks});
-    survey(facts_.disk.request != Request::none ? Scope{} : Scope{Depth::leaders, restart_deadline, heard_enough});
+    if (facts_.disk.request != Request::none || may_be_damaged()) return survey({});
+    survey({Depth::leaders, restart_deadline, heard_enough});
   }
+
+  bool may_be_damaged() const { return facts_.disk.garbled || has_died_in_trial(facts_); }
 
   void set_aside(const Step& step) {
     host_.check_settings();  // as a blank disk's start does
     facts_.memory.has_new_cluster = false;
     host_.log(Level::warning, why::data_is_set_aside(volume_.set_aside(), step.reason));
+    if (std::get<SetAside>(step.action).is_damaged) note_repair(RepairKind::damaged_data, step);
+  }
+
+  void try_etcd(const Step& step, const TryEtcd& trial) {
+    std::vector<Trial>& trials = facts_.memory.trials;
+    if (trial.on_scratch) host_.check_settings();  // which names a bad argument or certificate
+    // Reading the whole log is costly, so only the trial that decides is measured.
+    const bool decides = !trial.on_scratch && !trials.empty();
+    const LogEnd before = decides ? volume_.read_log(facts_.disk).end : LogEnd{};
+    if (!make_way_for_etcd(step)) return;
+    log(trials.empty() ? Level::info : Level::warning, step);
+    Trial outcome{Trial::End::died, {}, /*blames_host=*/true};
+    try {
+      outcome = host_.try_etcd(trial, facts_.disk);
+    } catch (const std::runtime_error& error) {  // a trial that cannot be run must not keep etcd from starting
+      outcome.last_words = error.what();
+    }
+    volume_.mark_as_etcd(false);
+    outcome.log_grew = decides && outcome.end == Trial::End::died && volume_.read_log(facts_.disk).end > before;
+    trials.push_back(std::move(outcome));
   }
 
   void set_leftovers_aside() {
@@ -193,28 +225,35 @@ class Run : public Job {
   std::optional<Step> become_etcd(const Step& step) {
     if (const Reason shortage = facts_.disk.blank() ? volume_.make_room(wal_file_size) : Reason{})
       return wait(shortage);
+    if (!make_way_for_etcd(step)) return std::nullopt;
+    const auto* joiner = std::get_if<StartJoiner>(&step.action);
+    if (const Reason warning = joiner != nullptr ? upgrade_warning(facts_, *joiner) : Reason{})
+      host_.log(Level::warning, warning);
+    log(step.reason.is(why::not_damage) ? Level::error : Level::info, step);
+    if (!step.is<Restart>() || std::get<Restart>(step.action).needs_promote) host_.start_promote();
+    host_.exec_etcd(step.action);
+    return std::nullopt;
+  }
+
+  // False if a request has come in meanwhile.
+  bool make_way_for_etcd(const Step& step) {
     network_.hide_beacon();  // from here on the disk is no longer sure to be blank
     set_leftovers_aside();
     if (facts_.disk.has_data()) volume_.spend_ticket();
     volume_.mark_as_etcd(true);
     if (volume_.read().request != facts_.disk.request) {
       volume_.mark_as_etcd(false);
-      return std::nullopt;
+      return false;
     }
     note_start(member_started_by(facts_, step.action));
-    const auto* joiner = std::get_if<StartJoiner>(&step.action);
-    if (const Reason warning = joiner != nullptr ? upgrade_warning(facts_, *joiner) : Reason{})
-      host_.log(Level::warning, warning);
-    log(Level::info, step);
-    if (!step.is<Restart>() || std::get<Restart>(step.action).needs_promote) host_.start_promote();
-    host_.exec_etcd(step.action);
-    return std::nullopt;
+    return true;
   }
 
   // A member on a full volume must still start.
   void note_start(Id member) try {
-    if (const LastStart start = host_.start_as(member); start != facts_.disk.last_start)
-      volume_.store_last_start(start);
+    const Disk& disk = facts_.disk;
+    if (const LastStart start = host_.start_as(member); start != disk.last_start) volume_.store_last_start(start);
+    volume_.store_attempt(disk.has_data() && disk.database ? disk.database->applied : 0);
   } catch (const std::runtime_error& error) {
     host_.log(Level::warning, why::start_is_not_noted(error.what()));
   }

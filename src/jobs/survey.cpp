@@ -181,7 +181,23 @@ void ask_for_log_lengths(Facts& facts, Network& network) {
     const bool is_address = host.find_first_not_of("0123456789.") == Text::npos || peer.url.find('[') != Text::npos;
     peer.heard.may_be_anothers = is_address && peer.name.empty() && !facts.service.empty();
     const Text url = facts.metrics_port ? make_url(false, host, facts.metrics_port) : entry->client_urls[0];
-    questions->ask_for_log_length(url, peer.heard, [&peer] { conclude(peer); });
+    questions->ask_for_metrics(url, peer.heard, [&peer] { conclude(peer); });
+  }
+  questions->run({}, {});
+}
+
+// The client port is known to be open to us, but --listen-client-http-urls takes the metrics away from it.
+void ask_for_metrics(Facts& facts, Network& network) {
+  const auto questions = network.begin_questions(survey_deadline);
+  const auto clusters = find_clusters(facts);
+  for (Peer& peer : facts.peers) {
+    const Cluster* cluster = cluster_with_id(clusters, peer.cluster_id);
+    if (cluster == nullptr || peer.status.term == 0) continue;
+    if (&peer != cluster->status_of(peer.member_id) && &peer != cluster->best_informed) continue;
+    questions->ask_for_metrics(peer.heard.client_url, peer.heard, [&] {
+      if (peer.heard.metrics.log_length != 0 || facts.metrics_port == 0) return;
+      questions->ask_for_metrics(make_url(false, host_of(peer.url), facts.metrics_port), peer.heard, [] {});
+    });
   }
   questions->run({}, {});
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <openssl/err.h>
+#include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
@@ -42,6 +43,18 @@ std::string common_name_of(const std::string& cert, const std::string& key) {
   std::array<char, 256> name{};
   X509_NAME_get_text_by_NID(subject, NID_commonName, name.data(), name.size());
   return name.data();
+}
+
+std::uint64_t expiry_of(const std::string& file, bool is_bundle) {
+  const std::unique_ptr<BIO, void (*)(BIO*)> pem(BIO_new_file(file.c_str(), "r"), BIO_free_all);
+  std::set<std::uint64_t> ends;
+  while (X509* certificate = pem ? PEM_read_bio_X509(pem.get(), nullptr, nullptr, nullptr) : nullptr) {
+    if (std::tm end{}; ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &end) == 1)
+      ends.insert(static_cast<std::uint64_t>(std::max<std::time_t>(::timegm(&end), 1)));
+    X509_free(certificate);
+  }
+  ERR_clear_error();
+  return ends.empty() ? 0 : is_bundle ? *ends.rbegin() : *ends.begin();
 }
 
 void check_authority(const std::string& ca) {

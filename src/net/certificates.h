@@ -3,6 +3,7 @@
 
 #include <openssl/types.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -16,6 +17,8 @@ TlsIdentity load_identity(const std::string& cert, const std::string& key);
 void check_client_identity(const std::string& cert, const std::string& key);
 // Empty if the certificate has none.
 std::string common_name_of(const std::string& cert, const std::string& key);
+// When the first of a file's certificates ends, or for a bundle of CAs the last, in Unix seconds. Zero if it has none.
+std::uint64_t expiry_of(const std::string& file, bool is_bundle);
 // Throws BadInput unless the file holds PEM certificates.
 void check_authority(const std::string& ca);
 

@@ -115,12 +115,19 @@ bool Child::running() {
   return !status_;
 }
 
+void Child::signal(int number) {
+  if (running()) ::kill(pid_, number);
+}
+
 bool Child::finish(int signal) {
-  if (running()) {
-    ::kill(pid_, signal);
-    ::waitpid(pid_, &status_.emplace(-1), 0);
-  }
+  this->signal(signal);
+  if (running()) ::waitpid(pid_, &status_.emplace(-1), 0);
   return status_ == 0;
+}
+
+int Child::exit_status() const {
+  const int status = status_.value();
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 Capture::Capture(const Program& program) : name_(program.arguments.front()) {

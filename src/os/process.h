@@ -41,8 +41,11 @@ class Child {
   ~Child();
 
   bool running();
+  void signal(int number);
   // Sends the signal, unless it is 0, and waits for the end. Returns whether the exit status was 0.
   bool finish(int signal = 0);
+  // Once it has ended: its exit status, or as in a shell, 128 and the signal that ended it.
+  int exit_status() const;
 
  private:
   pid_t pid_;

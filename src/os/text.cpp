@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cctype>
+#include <nlohmann/json.hpp>
 
 namespace entrypoint {
 
@@ -33,9 +34,15 @@ std::string size_text(std::uint64_t bytes) {
 
 std::string last_words(std::string_view output) {
   output = output.substr(0, output.find_last_not_of('\n') + 1);
-  const std::size_t panic = output.find("panic: ");
+  const std::size_t panic = std::min(output.find("panic: "), output.find("fatal error: "));
   output.remove_prefix(panic == std::string_view::npos ? output.rfind('\n') + 1 : panic);
-  return printable(output.substr(0, output.find('\n')));
+  const std::string_view line = output.substr(0, output.find('\n'));
+  const auto fields = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
+  const auto field = [&](const char* key) {
+    return fields.contains(key) && fields[key].is_string() ? fields[key].get<Text>() : "";
+  };
+  if (field("msg").empty()) return printable(line);
+  return printable(field("msg") + (field("error").empty() ? "" : ": ") + field("error"));
 }
 
 std::string printable(std::string_view text) {

@@ -12,8 +12,8 @@ using nlohmann::json;
 
 constexpr const char* turn_lease = "7308907280281399145";  // "entrypoi"
 
-Call change(const std::string& path, const json& body) {
-  return {.path = path, .body = body.dump(), .needs_leader = true};
+Call change(const std::string& path, const json& body, Duration deadline = call_deadline) {
+  return {.path = path, .body = body.dump(), .needs_leader = true, .deadline = deadline};
 }
 
 }  // namespace
@@ -92,7 +92,7 @@ void RealNetwork::call(const PadLog& call) {
   Batch batch(padding_deadline);
   std::function<void()> send_more = [&] {
     // The first goes alone, so that there is one login at most.
-    for (; sent < std::min(entries_in_a_padding, done == 0 ? 1 : done + padding_at_once); ++sent) {
+    for (; sent < std::min(call.entries, done == 0 ? 1 : done + padding_at_once); ++sent) {
       api.send(batch, call.contact, change("/maintenance/alarm", json::object()), [&](const HttpReply& reply) {
         if (!reply.ok()) throw Failure(problem_of(reply));
         ++done;
@@ -102,7 +102,44 @@ void RealNetwork::call(const PadLog& call) {
   };
   send_more();
   batch.run();
-  if (done < entries_in_a_padding) throw Failure(problem_of(unanswered()));
+  if (done < call.entries) throw Failure(problem_of(unanswered()));
+}
+
+void RealNetwork::call(const Defragment& call) {
+  api.call(call.contact, change("/maintenance/defragment", json::object(), maintenance_deadline));
+}
+
+// etcd refuses a revision that is compacted only once the contact has finished with that.
+void RealNetwork::call(const CompactHistory& call) try {
+  const json body{{"revision", std::to_string(call.revision)}, {"physical", true}};
+  api.call(call.contact, change("/kv/compaction", body, maintenance_deadline));
+} catch (const Failure& failure) {
+  if (failure.cause != Cause::compacted) throw;
+}
+
+void RealNetwork::call(const ClearAlarms& call) {
+  constexpr int deactivate = 2, no_space = 1, corrupt = 2;
+  for (const auto& [member, alarm] : call.alarms) {
+    const json body{{"action", deactivate},
+                    {"memberID", std::to_string(member)},
+                    {"alarm", alarm == "NOSPACE" ? no_space : corrupt}};
+    api.call(call.contact, change("/maintenance/alarm", body));
+  }
+}
+
+// One after the other where the revision is fixed, so that the others go on applying writes meanwhile.
+std::map<Id, Hash> RealNetwork::ask_for_hashes(const CompareHashes& call) {
+  std::map<Id, Hash> hashes;
+  std::optional<Batch> batch;
+  for (const auto& [member, contact] : call.members) {
+    if (!batch || call.revision != 0) batch.emplace(hash_deadline);
+    const Call question = change("/maintenance/hashkv", {{"revision", std::to_string(call.revision)}});
+    api.send(*batch, contact, question, [&, id = member](const HttpReply& reply) {
+      if (const auto hash = parse_hash(reply.body, id, call.revision)) hashes[id] = *hash;
+    });
+    if (call.revision != 0 || member == call.members.rbegin()->first) batch->run();
+  }
+  return hashes;
 }
 
 void RealNetwork::call(const TakeTurn& call) {

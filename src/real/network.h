@@ -24,9 +24,13 @@ class RealNetwork final : public Network {
   void call(const UpdatePeerUrl& call) override;
   void call(const MoveLeader& call) override;
   void call(const PadLog& call) override;
+  void call(const Defragment& call) override;
+  void call(const CompactHistory& call) override;
+  void call(const ClearAlarms& call) override;
   void call(const TakeTurn& call) override;
   void give_turn_back(const Contact& contact) override;
   Alarms list_alarms(const Contact& contact) override;
+  std::map<Id, Hash> ask_for_hashes(const CompareHashes& call) override;
   bool auth_is_on(const Contact& contact) override { return entrypoint::auth_is_on(api, contact); }
   std::string enable_auth(const Contact& contact) override { return switch_auth_on(api, contact, pod_.settings); }
 

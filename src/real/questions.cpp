@@ -92,8 +92,8 @@ class RealQuestions final : public Questions {
     api_.ask_health(batch_, heard.client_url, heard.anonymously, take);
   }
 
-  void ask_for_log_length(const std::string& url, Heard& heard, Then then) override {
-    const auto note = [&heard](const HttpReply& reply) { heard.log_length = parse_index_metrics(reply.body); };
+  void ask_for_metrics(const std::string& url, Heard& heard, Then then) override {
+    const auto note = [&heard](const HttpReply& reply) { heard.metrics = parse_metrics(reply.body); };
     batch_.send(api_.client_request(url, "/metrics"), noting(then, note));
   }
 

@@ -32,6 +32,7 @@ std::optional<Setup> RealWorld::changed_settings() try {
   if (files == files_) return std::nullopt;
   pod = Pod(invocation_.settings(files), invocation_);
   network.api = Api(pod.settings);
+  metrics_.reset();  // its port may have changed
   files_ = std::move(files);
   return pod.setup();
 } catch (const BadInput& error) {

@@ -17,7 +17,7 @@ class RealWorld final : Clock, public Host {
 
   // For `run`: checks the files that the settings name, and starts to ask etcd about its arguments in the background.
   void begin_preflight();
-  Program etcd_program(const Action& start) const { return pod.command_line.program(etcd_->path(), start); }
+  Program etcd_program(const Action& start) { return pod.command_line.program(etcd_->path(), start, etcd_->version()); }
   void log(Level level, const Reason& reason) override;
 
  private:
@@ -33,6 +33,8 @@ class RealWorld final : Clock, public Host {
   LastStart start_as(Id member) override { return etcd_->start_as(member); }
   void start_promote() override;
   void exec_etcd(const Action& start) override;
+  Trial try_etcd(const TryEtcd& trial, const Disk& disk) override;                                // trial.cpp
+  void publish_metrics(const std::string& run_waits_for, const std::string& waits_for) override;  // metrics.cpp
   bool stop_etcd(int process) override;
   bool can_bump_revision() override { return tool_can_bump_revision(find_etcd(pod.settings)); }
   void prepare_to_recover() override { require_room_to_recover(pod.volume); }
@@ -46,6 +48,8 @@ class RealWorld final : Clock, public Host {
   std::optional<EtcdBinary> etcd_;
   Texts warnings_;  // told once the preflight has passed
   std::vector<StoredFile> snapshots_;
+  std::optional<Responder> metrics_;
+  std::map<std::string, std::time_t> waiting_since_;  // by command
 
  public:
   Pod pod;

@@ -103,6 +103,45 @@ SAY(volume_is_misplaced,
     "{0}; if it is a copy, it is set aside once that member serves with a quorum under these settings; if volumes were "
     "mixed up, give each member its own back; to give this data up, run `{run:rejoin}`");
 
+// damage.h
+SAY(a_garbled_wal, "an unreadable WAL ({0})");
+SAY(data_that_etcd_dies_on, "data on which etcd dies ({0})");
+SAY(last_start_died_young, "its last start did not get far, so this one is watched");
+SAY(died_on_its_data, "on its data it has died: {0}");
+SAY(lived_on_scratch, "on a scratch directory it runs");
+SAY(not_damage, "the data is left as it is, since {0}");
+SAY(etcd_was_killed,
+    "etcd was stopped from outside; if that goes on, check its memory limit, the kernel's log and the liveness probe");
+SAY(etcd_blames_host,
+    "etcd dies of its surroundings ({0}); check the volume's free space and permissions, the memory limit and the "
+    "ports");
+SAY(etcd_dies_anywhere,
+    "etcd dies on an empty directory too ({0}); correct its arguments, its certificates or its ports");
+SAY(etcd_dies_later,
+    "etcd follows the leader before it dies ({0}); correct its arguments or certificates, or if that error is about "
+    "its data, run `{run:rejoin}`");
+SAY(etcd_is_of_another_version,
+    "this etcd is {1} and the data is of {2}, which may be why it fails ({0}); run {2}, or if the data is at fault, "
+    "`{run:rejoin}`");
+SAY(volume_is_too_full,
+    "the volume is full, which may be why etcd dies ({0}), and has no room for a second copy; free or enlarge it");
+SAY(is_damaged, "this disk has {0}; the others have a quorum, so this member joins again with a fresh copy");
+SAY(damaged_and_needed,
+    "this disk has {0}, and it stays in place, since {1}; with a quorum of the others this member repairs itself; "
+    "after repairing the files by hand, restart it");
+SAY(damaged_but, "this disk has {0}, but {1}");
+SAY(cluster_may_be_anothers, "the cluster that answers may not be its own; to join that one, run `{run:rejoin}`");
+SAY(repair_is_off, "etcd.repair.damaged_data is false; to replace its data, run `{run:rejoin}` on this member");
+SAY(was_replaced_lately,
+    "its data was replaced within the last hour, so the disk may be dying; replace the disk, or to go on with it, run "
+    "`{run:rejoin}`");
+SAY(no_room_for_second_copy,
+    "the volume has no room for a second copy, which takes {0}; enlarge it, or run `{run:rejoin}` and then "
+    "`{run:prune}`");
+SAY(before_replacing, "a fresh copy would come from them");
+SAY(hashes_are_unknown, "the other members' hashes cannot be compared yet");
+SAY(others_differ, "the other members' keys differ from each other, so one of them has diverged; see `{run:status}`");
+
 // founding.h, claims.h
 SAY(no_endpoint_answers,
     "no endpoint answers ({0}); with endpoints set, no cluster is founded, so bring one of them back");
@@ -166,6 +205,9 @@ SAY(namesake_may_be_starting,
 SAY(dns_leads_to_namesake, "DNS gives another address for our name; if that lasts over 30 s, stop the other process");
 SAY(learner_slot_is_taken,
     "{0} holds the only learner slot, until it is promoted, has been silent for {1}, or you run `{2}`");
+SAY(replay_may_pass_quota,
+    "replaying it here could outgrow the quota of {0} and stop all writes; it has {1} entries, and from {2} on the "
+    "leader sends a snapshot instead");
 SAY(learner_is_abandoned, "learner {0} holds the only slot, and is abandoned");
 
 // upgrading.h
@@ -273,6 +315,42 @@ SAY(auth_is_wanted, "etcd.auth.enable asks for it");
 SAY(auth_is_off, "auth is off until `reconcile` beside the leader switches it on");
 SAY(cannot_enable_auth, "cannot switch auth on yet: {0}");
 
+// divergence.h, space.h
+SAY(comparison_is_due, "to find a member that has diverged");
+SAY(has_diverged, "this member has DIVERGED: its keys differ from those on which {0} of {1} members agree");
+SAY(another_has_diverged,
+    "{0} has diverged from the majority; `reconcile` beside it replaces it, or says why not; by hand, run `{1}`");
+SAY(no_majority_agrees,
+    "the members' keys DIFFER, and no majority of the {0} agrees, so none is replaced; compare `{etcdctl} endpoint "
+    "hashkv --cluster` and the keys that matter, and `remove` each member that is wrong");
+SAY(corrupt_alarm_stands,
+    "a CORRUPT alarm stops all writes; it is cleared once several members, all of them voters that serve, have equal "
+    "hashes, if etcd.repair.damaged_data allows; see `{run:status}`");
+SAY(all_agree, "the hashes of all {0} members are equal");
+SAY(leader_clears_alarm, "the alarm has no cause left, and `reconcile` beside the leader clears it");
+SAY(is_worth_defragmenting, "its file had {0}, for {1} of data");
+SAY(another_defragments_first, "{0} is to be defragmented first, by `reconcile` beside it or by `{run:defrag}`");
+SAY(leader_is_next, "{0} leads, and is to be defragmented");
+SAY(defrag_needs_all, "a defragmentation needs every voter to serve, but {0} does not, or is being defragmented");
+SAY(defrag_needs_room, "a defragmentation of this member needs {0} free on its volume; free or enlarge that");
+SAY(usage_is_unknown, "a NOSPACE alarm stops writes, and etcd's quota or database cannot be read; run `{run:defrag}`");
+SAY(all_have_room, "every member's database is well under its quota");
+SAY(alarm_has_outlived, "member {0}, which raised it, is gone");
+SAY(live_keys_fill_quota, "a NOSPACE alarm stops writes, and live keys take {0} of the quota of {1}; {2}");
+SAY(raise_quota, "delete keys, or give every member --quota-backend-bytes={0}");
+SAY(history_fills_quota,
+    "a NOSPACE alarm stops writes, since history fills the quota of {0}; that is repaired after etcd's next "
+    "compaction; to drop the history now, run `{run:defrag --compact}`, or set etcd.repair.compact");
+SAY(leader_compacts, "history fills the quota, and `reconcile` beside the leader compacts it");
+SAY(only_history_is_in_the_way, "it fills the quota, and etcd.repair.compact allows this");
+SAY(has_compacted, "{0} has dropped it");
+SAY(defragmenting, "defragmenting {0}, of {1} ({2} of {3}); it answers no client meanwhile");
+SAY(went_from_to, "{0} from {1} to {2}");
+SAY(defragmented, "defragmented {0}");
+SAY(alarms_are_unknown, "etcd does not tell its alarms");
+SAY(alarm_must_stay, "{0}; the NOSPACE alarm stays, since a database still fills its quota of {1}; {2}");
+SAY(try_compacting, "to drop the history, run `{run:defrag --compact}`; or {0}");
+
 // recovery.h
 SAY(nothing_to_recover_from, "this disk has no data to read; recover on a member that has; if none has, see --empty");
 SAY(nothing_to_recover, "cluster {0} has a leader, so there is nothing to recover");
@@ -287,6 +365,9 @@ SAY(disk_is_anothers, "this disk has another member's data");
 SAY(also_runs_at, "member {0} also runs at {1}");
 SAY(no_list_names_us, "no member list that names this member can be had");
 SAY(database_has_no_wal, "this database has no WAL, and may lack the last writes");
+SAY(only_database_is_sound,
+    "the WAL is damaged, so only snap/db may be usable, which ends at entry {0}: later writes are lost, usually those "
+    "of etcd's last 0.1 s");
 SAY(has_never_served, "this member has never served, and may hold no data");
 SAY(voter_is_silent, "voter {0} is silent");
 SAY(voter_waits, "voter {0} waits with data (see its log)");
@@ -324,6 +405,8 @@ SAY(finding_waits_on_wrong_volume,
 SAY(finding_unstarted, "{0} has not started; that is normal for a minute; if it lasts, start it, or remove it");
 SAY(finding_blank, "{0} has a blank disk, and joins by itself once there is a quorum");
 SAY(finding_waits, "{0} does not run ({1}); ask on that member why");
+SAY(finding_damaged,
+    "{0} is damaged ({1}); it repairs itself while the others have a quorum; if this lasts, its log says why");
 SAY(finding_unreachable_leader, "{0} leads, but is unreachable from here ({1}); check DNS and the network");
 SAY(finding_unreachable, "{0} is unreachable ({1}); if that lasts, bring it back; remove it if its data is gone");
 SAY(finding_errors, "{0} reports: {1}");
@@ -333,8 +416,24 @@ SAY(finding_shared_name,
     "{0} at {1} shares its name with another member; if it is the wrong one, restart it under its own");
 SAY(finding_outsider, "{0} is none of the members in our settings; remove it once it is not needed");
 SAY(finding_fragmented, "{0} uses less than half of its database file");
+SAY(finding_near_quota,
+    "{0} has a database of {1}, and writes stop at its quota of {2}; drop the history with this command, delete keys, "
+    "or raise --quota-backend-bytes");
+SAY(finding_slow_disk,
+    "{0} has a slow disk: one in a hundred syncs of its WAL takes up to {1} ms or more, which causes elections; give "
+    "it "
+    "a faster disk, or one of its own");
+SAY(finding_lag, "{0} is {1} entries behind the leader; if that lasts, check its disk, its CPU and its network");
+SAY(finding_volume_low,
+    "this pod's volume has only {0} of {1} free, and a repair needs room for a second copy; free or enlarge it");
+SAY(finding_certificate, "the certificate in {0} {1}; renew it, and if it is a CA's, restart each member");
+SAY(has_expired, "HAS EXPIRED");
+SAY(expires_in, "expires within {0} days");
+SAY(finding_repaired, "a repair was made here {0} min ago ({1}); {2}");
+SAY(check_the_disk, "check this node's disk and kernel log, and then prune what was set aside");
+SAY(nothing_is_needed, "nothing is left to do");
 SAY(finding_alarm, "{0} has raised the alarm {1}, which stops writes");
-SAY(make_space_first, "first delete keys and compact, or raise the quota");
+SAY(make_space_first, "this command drops the history; if live keys fill the quota, first delete some, or raise it");
 SAY(finding_alarms_unknown, "the alarms are unknown: {0}");
 SAY(finding_second_cluster, "a second cluster, {0}, has a leader here; rejoin on each member of the one to give up");
 SAY(finding_outlived, "there is no quorum, and no recovery beside the cluster that has one");
@@ -358,7 +457,8 @@ SAY(type_recover, "{0:recover}");
 SAY(type_dry_run, "{0:run --dry-run}");
 SAY(type_reconcile, "{0:reconcile --once}");
 SAY(type_promote, "{0:promote}");
-SAY(type_defrag, "{etcdctl} defrag --cluster");
+SAY(type_defrag, "{run:defrag}");
+SAY(type_compact, "{run:defrag --compact}");
 SAY(type_disarm, "{etcdctl} alarm disarm");
 
 // What the jobs report as they act.
@@ -367,6 +467,8 @@ SAY(data_is_set_aside, "set the data aside, in {0}: {1}");
 SAY(leftovers_are_set_aside, "set the leftovers of an earlier start aside, in {0}");
 SAY(new_cluster_is, "it is the new cluster {0}, which members with a blank disk now join");
 SAY(start_is_not_noted, "going on without a record of this start: {0}");
+SAY(repair_is_not_noted, "going on without a record of this repair: {0}");
+SAY(metrics_are_not_served, "going on without metrics: {0}; check etcd.reconcile_metrics_port");
 SAY(recovery_has_failed, "attempt {0} of {1} to recover failed: {2}");
 SAY(skipping_snapshot, "SKIPPING {0}: it is truncated or fails its checksum");
 SAY(restored, "restored {0}");

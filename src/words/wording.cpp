@@ -91,6 +91,15 @@ std::string say(const Action& action) {
       [](const PadLog&) -> Text { return "add empty entries to the cluster's log"; },
       [](const TakeTurn&) -> Text { return "take the turn"; },
       [](const EnableAuth&) -> Text { return "switch auth on"; },
+      [](const Defragment& call) { return "defragment member " + hex(call.member); },
+      [](const CompactHistory& call) { return fmt::format("compact the history up to revision {}", call.revision); },
+      [](const ClearAlarms& call) {
+        return "clear the alarm " + (call.alarms.empty() ? "" : call.alarms.begin()->second);
+      },
+      [](const CompareHashes&) -> Text { return "compare the members' hashes"; },
+      [](const TryEtcd& trial) {
+        return Text("try etcd on ") + (trial.on_scratch ? "a scratch directory" : "its data");
+      },
       [](const Restart&) -> Text { return "exec etcd on its data"; },
       [](const Found& ticket) { return "exec etcd to found cluster " + hex(ticket.cluster_id); },
       [](const StartFounder&) -> Text { return "exec etcd as a founder"; },

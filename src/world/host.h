@@ -29,8 +29,13 @@ class Host {
   // Starts `promote` in a process of its own, which outlives the exec.
   virtual void start_promote() = 0;
   virtual void exec_etcd(const Action& start) = 0;  // never returns
+  // Runs etcd until it ends, serves, or has answered on its peer port for a while, and passes its output on. On the
+  // data that is a start like any other. etcd has ended by the time that this returns, and dies with this process.
+  virtual Trial try_etcd(const TryEtcd& trial, const Disk& disk) = 0;
   // Has it stopped once this process has reported. False if it is out of our reach.
   virtual bool stop_etcd(int process) = 0;
+  // Serves the metrics of `reconcile` from now on, with the names of what it and `run` wait for, if they do.
+  virtual void publish_metrics(const std::string& run_waits_for, const std::string& waits_for) = 0;
 
   virtual bool can_bump_revision() = 0;
   virtual void prepare_to_recover() = 0;  // throws unless the volume has room for the copies

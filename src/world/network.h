@@ -25,8 +25,8 @@ class Questions {
   virtual void ask_for_members(const std::string& url, Heard& heard, Then then) = 0;
   virtual void ask_for_status(Heard& heard, Then then) = 0;
   virtual void ask_for_health(Heard& heard, Then then) = 0;
-  // From the metrics, which need neither a quorum nor a login.
-  virtual void ask_for_log_length(const std::string& url, Heard& heard, Then then) = 0;
+  // There, or at a metrics port.
+  virtual void ask_for_metrics(const std::string& url, Heard& heard, Then then) = 0;
 
   // Until all are answered, the deadline has passed, or `enough` has held for `grace`.
   virtual void run(const std::function<bool()>& enough, Duration grace) = 0;
@@ -51,9 +51,13 @@ class Network {
   virtual void call(const UpdatePeerUrl& call) = 0;
   virtual void call(const MoveLeader& call) = 0;
   virtual void call(const PadLog& call) = 0;
+  virtual void call(const Defragment& call) = 0;
+  virtual void call(const CompactHistory& call) = 0;
+  virtual void call(const ClearAlarms& call) = 0;
   virtual void call(const TakeTurn& call) = 0;  // Cause::turn_taken while another has it
   virtual void give_turn_back(const Contact& contact) = 0;
   virtual Alarms list_alarms(const Contact& contact) = 0;
+  virtual std::map<Id, Hash> ask_for_hashes(const CompareHashes& call) = 0;  // of those that give one
   virtual bool auth_is_on(const Contact& contact) = 0;
   // Returns the user that we log in as. May be repeated after any failure.
   virtual std::string enable_auth(const Contact& contact) = 0;

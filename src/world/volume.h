@@ -15,6 +15,11 @@ class Volume {
   // The whole WAL, as far as its records are sound. Only while no etcd runs on it.
   virtual Log read_log(const Disk& disk) = 0;
 
+  // Reads all of the database, also beside a running etcd, whose writes may make it throw.
+  virtual Usage measure_database() = 0;
+  // The last of each kind. What cannot be read is left out.
+  virtual std::vector<Repair> read_repairs() = 0;
+
   // The right to run etcd here. It passes through exec and ends with the process. Cause::volume_in_use if it is taken.
   virtual void lock() = 0;
   // For the holder of the lock. A command that stores a request after this call finds the process to stop.
@@ -34,6 +39,9 @@ class Volume {
   virtual void spend_ticket() = 0;
   // A power cut may undo this, and the database then tells much the same.
   virtual void store_last_start(const LastStart& start) = 0;
+  // For Disk::last_attempt. After the first time it needs no room.
+  virtual void store_attempt(std::uint64_t applied) = 0;
+  virtual void store_repair(RepairKind kind, const Reason& detail) = 0;
 
   virtual void store_request(const SubmitRequest& request) = 0;
   // Clears Disk::recovery_failed too.

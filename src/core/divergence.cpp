@@ -1,0 +1,78 @@
+#include "core/divergence.h"
+
+#include "core/hashes.h"
+#include "core/leaving.h"
+#include "core/removing.h"
+
+namespace entrypoint {
+namespace {
+
+using enum Condition::Kind;
+
+constexpr Version first_with_alarms_in_status{3, 4, 0};
+constexpr Version first_with_stored_hashes{3, 5, 5};
+
+std::optional<CompareHashes> comparison_due(const Facts& facts, const Cluster& cluster, CompareHashes all_keys) {
+  const Comparison& last = facts.memory.comparison;
+  const auto is_older_than = [&](Duration age) {
+    return !is_about(last, all_keys.members) || facts.lasted({compared, last.number}, age);
+  };
+  const std::uint64_t size = cluster.best_informed->status.db_size_in_use;
+  const Duration rest =
+      std::max(between_comparisons, static_cast<Duration::rep>(size >> 20U) * comparison_rest_per_mib);
+  if (all_keys.under_alarm && !last.under_alarm) return all_keys;
+  if (all_keys.under_alarm || size <= cheap_to_hash)
+    return is_older_than(is_conclusive(last) ? rest : between_failed_comparisons) ? std::optional(all_keys)
+                                                                                  : std::nullopt;
+
+  // etcd hashes what it compacts, and tells that hash later without reading anything.
+  const std::uint64_t revision = facts.memory.compacted;
+  const auto stores_hashes = [](const auto& member) { return member.second.version >= first_with_stored_hashes; };
+  if (revision == last.revision || !facts.lasted({compacted_at, revision}, time_to_compact)) return std::nullopt;
+  all_keys.revision = revision;
+  return all_of(all_keys.members, stores_hashes) ? std::optional(all_keys) : std::nullopt;
+}
+
+// All must be voters that serve, so that one is replaced at a time; and of one minor version, so that they hash alike.
+bool can_compare(const Cluster& cluster, const std::map<Id, Contact>& members) {
+  const Version line = cluster.best_informed->version().line();
+  return members.size() == cluster.members().size() && line >= first_with_alarms_in_status &&
+         all_of(members, [&](const auto& member) { return member.second.version.line() == line; });
+}
+
+Step replace_odd_member(const Facts& facts, const Cluster& cluster) {
+  const std::vector<Id> odd = odd_members(facts.memory.comparison);
+  // Any choice without a majority may keep the wrong data.
+  if (odd.empty()) return refuse(why::no_majority_agrees(cluster.voters()));
+  const MemberEntry& first = *cluster.entry(odd.front());
+  if (first.id != facts.disk.member_id) return wait(why::another_has_diverged(first.label(), first.label()));
+  const Reason reason = why::has_diverged(cluster.voters() - odd.size(), cluster.voters());
+  if (const Reason objection = objection_to_replace(facts, cluster)) return refuse(why::also(reason, objection));
+  return in_turn(facts, first.id, decide_removal(facts, cluster, first, reason));
+}
+
+}  // namespace
+
+std::optional<Step> check_divergence(const Facts& facts, const Cluster& cluster) {
+  const auto alarms = alarms_of_kind(facts.disk.database.value_or(Database{}).alarms, "CORRUPT");
+  const auto members = members_to_compare(cluster);
+  // A sole member agrees with itself, which says nothing against an alarm about it.
+  const auto is_about_another = [&](const auto& alarm) { return alarm.first != 0 && !members.contains(alarm.first); };
+  const bool has_witness = members.size() > 1 || (!alarms.empty() && all_of(alarms, is_about_another));
+  if (!can_compare(cluster, members) || !has_witness)
+    return alarms.empty() ? std::nullopt : std::optional(wait(why::corrupt_alarm_stands()));
+  const CompareHashes all_keys = compare_all_keys(cluster, members);
+  if (auto call = comparison_due(facts, cluster, all_keys)) return Step{*call, why::comparison_is_due()};
+
+  const Comparison& last = facts.memory.comparison;
+  const bool is_known = is_about(last, members) && is_conclusive(last);
+  if (is_known && !all_agree(last)) return replace_odd_member(facts, cluster);
+  if (alarms.empty()) return std::nullopt;
+  // Hashes from before the alarm may have missed what raised it.
+  if (!is_known || !last.under_alarm || !all_keys.under_alarm || !facts.repairs_data)
+    return wait(why::corrupt_alarm_stands());
+  if (cluster.leader != facts.disk.member_id) return wait(why::leader_clears_alarm());
+  return cluster.call(ClearAlarms{{}, alarms}, why::all_agree(members.size()));
+}
+
+}  // namespace entrypoint
