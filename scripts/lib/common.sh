@@ -13,7 +13,7 @@ build_packages=(g++ binutils cmake ninja-build pkgconf ca-certificates curl
     zlib1g-dev libzstd-dev) # for the static OpenSSL of Debian 13
 unit_packages=(catch2 libcurl4-openssl-dev)
 e2e_packages=(python3-pytest python3-pytest-xdist python3-yaml dnsmasq-base e2fsprogs iproute2 nftables openssl strace time)
-e2e_tools=(kube helm3 seaweedfs)
+e2e_tools=(kube helm3 promtool seaweedfs)
 etcd_lines=(3.1 3.2 3.3 3.4 3.5 latest 3.6 3.7)
 
 say() { echo "${0##*/}: $*" >&2; }
