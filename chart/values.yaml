@@ -4,7 +4,7 @@
 replicaCount: 3
 
 images:
-  # The image built from this project's Dockerfile. Default: etcd-entrypoint:<the chart's appVersion>.
+  # The image built from the Dockerfile beside this chart, and no older one. Default: etcd-entrypoint:<the chart's appVersion>.
   entrypoint: ""
   # The default stays on 3.5, so that upgrading the chart never takes a cluster to another minor version.
   # For a new cluster, set gcr.io/etcd-development/etcd:v3.6.17, and keep that value on every upgrade.
@@ -29,6 +29,8 @@ ports:
   peer: 2380
   # Plain HTTP: /metrics, /health, /livez and /readyz.
   metrics: 2381
+  # Plain HTTP: the metrics of `reconcile`. null serves none. 2382 gives way to the next free port if another value uses it.
+  reconcileMetrics: 2382
 
 # The Service for clients.
 service:
@@ -79,12 +81,23 @@ auth:
   existingSecret: ""
   passwordKey: password
 
-# A second container that takes out members that are no longer wanted, and performs `auth` and `recovery`.
+# A second container that takes out members that are no longer wanted, and performs `auth`, `recovery` and most of `repair`.
 reconcile:
   enabled: true
   resources:
     requests: {cpu: 5m, memory: 16Mi}
     limits: {memory: 64Mi}
+
+# docs/repair.md says what each does, and when it holds back.
+repair:
+  # A member whose data is damaged, or differs from the majority's, sets it aside and returns with a fresh copy.
+  damagedData: true
+  # Defragment where that is worth it, and clear the NOSPACE alarm once there is room.
+  space: true
+  # Where only history fills the quota, also compact it. That ends watches and reads of older revisions.
+  compact: false
+  # etcd's own comparison of the members' hashes, at each start and after each compaction. Your extraArgs win.
+  corruptionChecks: true
 
 recovery:
   # When all other voters prove that their disks are blank, start anew from the survivor's data.
@@ -114,7 +127,7 @@ restore:
   # Another store or one file instead: s3://... or a path in the pod. The claim is at /snapshots.
   snapshot: ""
 
-# A CronJob that defragments the members one after another.
+# A CronJob that defragments every member in turn, needed or not, and then clears the NOSPACE alarm if there is room.
 defrag:
   enabled: false
   schedule: "30 3 * * 0"
@@ -144,7 +157,7 @@ podDisruptionBudget:
 networkPolicy:
   # Admit to the client port only pods labelled <fullname>-client=true and `clientsFrom`.
   enabled: false
-  # Lists of NetworkPolicy peers. An empty metricsFrom admits everyone to the metrics port.
+  # Lists of NetworkPolicy peers. An empty metricsFrom admits everyone to the metrics ports.
   clientsFrom: []
   peersFrom: []
   metricsFrom: []
@@ -157,6 +170,10 @@ podMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # Where your people can read docs/alerts.md. Each alert's runbook_url is this and an anchor. Empty: that bare path.
+  runbookUrl: ""
+  # Names of alerts to leave out.
+  without: []
 
 # Helm keeps these requests unless you replace them, and a limit may not be lower.
 resources:
@@ -180,8 +197,14 @@ readinessProbe:
   periodSeconds: 5
   timeoutSeconds: 5
   failureThreshold: 2
-# A whole probe. It starts only once the member has been ready. On etcd 3.5.11 and later this one needs no quorum:
-#   {httpGet: {path: /livez, port: metrics}, periodSeconds: 30, timeoutSeconds: 10, failureThreshold: 10}
+# Restarts an etcd that hangs, once it has been ready. It needs no quorum. A member does not answer while it is
+# defragmented, so periodSeconds times failureThreshold must outlast that.
+defaultLivenessProbe:
+  enabled: true
+  periodSeconds: 30
+  timeoutSeconds: 10
+  failureThreshold: 24
+# A whole probe in place of that one.
 livenessProbe: {}
 
 # A member whose stopping would cost the quorum holds on for all but the last 10 s of this.

@@ -10,13 +10,17 @@
 {{- $jobLabels := include "etcd.jobPodLabels" . | fromYaml }}
 {{- $heartbeat := get (default dict $v.extraArgs) "heartbeat-interval" | default 100 | int }}
 {{- $election := get (default dict $v.extraArgs) "election-timeout" | default 1000 | int }}
+{{- $ports := list (int $v.ports.client) (int $v.ports.peer) (int $v.ports.metrics) }}
+{{- $repair := include "etcd.repair" . | fromYaml }}
 {{- $problems := list }}
 
 {{- range $problem, $found := dict
   (printf "the name %q must be a DNS label of at most 52 characters that starts with a letter: set fullnameOverride" $fullname)
     (not (regexMatch "^[a-z]([-a-z0-9]{0,50}[a-z0-9])?$" $fullname))
   "ports.client, ports.peer and ports.metrics must differ"
-    (ne 3 (list (int $v.ports.client) (int $v.ports.peer) (int $v.ports.metrics) | uniq | len))
+    (ne 3 (uniq $ports | len))
+  "ports.reconcileMetrics must differ from the other ports"
+    (has (include "etcd.reconcileMetricsPort" . | int) $ports)
   "replicaCount must be 1 or more when rbac.create is false: the members cannot read the size from the StatefulSet"
     (and (not $v.rbac.create) (not $v.replicaCount))
   "tls.enabled needs tls.serverSecret or tls.certManager.enabled"
@@ -39,6 +43,8 @@
     (and $v.auth.enabled (not $v.reconcile.enabled))
   "recovery.automatic needs reconcile.enabled"
     (and $v.recovery.automatic (not $v.reconcile.enabled))
+  "repair.compact needs repair.space and reconcile.enabled"
+    (and $repair.compact (not (and $repair.space $v.reconcile.enabled)))
   "snapshot.s3.url and snapshot.existingClaim are two stores: set one"
     (and $v.snapshot.s3.url $v.snapshot.existingClaim)
   "snapshot.enabled needs snapshot.s3.url or snapshot.existingClaim"
@@ -75,6 +81,14 @@
     {{- $problems = append $problems (printf "extraArgs.%s must be a flag's bare name, as in {log-level: debug}" $flag) }}
   {{- else if and (regexMatch $managed $flag) (ne $flag "initial-election-tick-advance") }}
     {{- $problems = append $problems (printf "extraArgs.%s is refused: the chart and the entrypoint decide this flag" $flag) }}
+  {{- end }}
+{{- end }}
+
+{{- $alerts := list }}
+{{- range (.Files.Get "alerts.yaml" | fromYaml).alerts }}{{ $alerts = append $alerts .alert }}{{ end }}
+{{- range $v.prometheusRule.without }}
+  {{- if not (has . $alerts) }}
+    {{- $problems = append $problems (printf "prometheusRule.without: there is no alert %q" .) }}
   {{- end }}
 {{- end }}
 

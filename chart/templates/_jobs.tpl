@@ -4,6 +4,12 @@
 {{ merge (include "etcd.jobLabels" . | fromYaml) .Values.jobs.podLabels .Values.commonLabels | toYaml }}
 {{- end }}
 
+{{/* Of a pod that runs the entrypoint and is no member. */}}
+{{- define "etcd.visitorAnnotations" -}}
+{{- $settings := dict "etcd-entrypoint/settings" (include "etcd.connectionSettings" . | fromYaml | toPrettyJson) }}
+{{- merge $settings .Values.jobs.podAnnotations | toYaml }}
+{{- end }}
+
 {{- define "etcd.jobPodSpec" -}}
 restartPolicy: Never
 serviceAccountName: {{ include "etcd.serviceAccount" . | quote }}

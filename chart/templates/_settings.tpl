@@ -44,6 +44,10 @@ etcd:
 {{- end }}
 {{- $etcd := merge $settings.etcd (dict "data_dir" "/var/lib/etcd/data" "metrics_port" .Values.ports.metrics) }}
 {{- $_ := set $etcd "additional_arguments" $arguments }}
+{{- $repair := include "etcd.repair" . | fromYaml }}
+{{- $_ := set $etcd "repair" (dict "damaged_data" $repair.damagedData "space" $repair.space "compact" $repair.compact) }}
+{{- $_ := set $etcd "corruption_checks" $repair.corruptionChecks }}
+{{- with include "etcd.reconcileMetricsPort" . }}{{ $_ := set $etcd "reconcile_metrics_port" (int .) }}{{ end }}
 {{- if .Values.rbac.create }}{{ $_ := set $etcd "statefulset" (include "etcd.fullname" .) }}{{ end }}
 {{- with .Values.endpoints }}{{ $_ := set $etcd "endpoints" . }}{{ end }}
 {{- if .Values.auth.enabled }}{{ $_ := set $etcd.auth "enable" true }}{{ end }}

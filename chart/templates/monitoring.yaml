@@ -7,12 +7,32 @@ spec:
     matchLabels: {{- include "etcd.selectorLabels" . | nindent 6 }}
   podMetricsEndpoints:
     - {port: metrics, interval: {{ quote .Values.podMonitor.interval }}}
+    {{- if include "etcd.reconcileMetricsPort" . }}
+    - {port: reconcile, interval: {{ quote .Values.podMonitor.interval }}}
+    {{- end }}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 {{- $fullname := include "etcd.fullname" . }}
-{{- $pods := printf `{namespace="%s", pod=~"%s-[0-9]+"}` .Release.Namespace $fullname }}
 {{- $cluster := printf "%s/%s" .Release.Namespace $fullname }}
-{{- $status := printf "Run `kubectl exec -n %s %s-0 -- etcd-entrypoint status`." .Release.Namespace $fullname }}
+{{- $page := .Values.prometheusRule.runbookUrl | default "docs/alerts.md" }}
+{{- $file := .Files.Get "alerts.yaml"
+  | replace "<pods>" (printf `namespace="%s", pod=~"%s-[0-9]+"` .Release.Namespace $fullname)
+  | replace "<cluster>" $cluster
+  | replace "<namespace>" .Release.Namespace
+  | replace "<name>" $fullname
+  | fromYaml }}
+{{- $rules := list }}
+{{- range $alert := $file.alerts }}
+  {{- if not (has .alert ($.Values.prometheusRule.without | default list)) }}
+    {{- $_ := set .annotations "runbook_url" (printf "%s#%s" $page (lower .alert)) }}
+    {{- range $severity, $level := .levels | default (dict .severity (pick . "for")) }}
+      {{- $rule := merge (pick $alert "alert" "annotations") (pick $level "for") }}
+      {{- $_ := set $rule "expr" (list $alert.expr $level.when | compact | join " ") }}
+      {{- $_ := set $rule "labels" (dict "severity" $severity "etcd_cluster" $cluster) }}
+      {{- $rules = append $rules $rule }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -20,30 +40,5 @@ metadata: {{- include "etcd.metadata" (dict "root" . "labels" .Values.prometheus
 spec:
   groups:
     - name: {{ $cluster }}
-      rules:
-        - alert: EtcdNoLeader
-          # Also fires when no member reports at all.
-          expr: absent(etcd_server_has_leader{{ $pods }} == 1)
-          for: 1m
-          labels: {severity: critical}
-          annotations:
-            summary: No member of etcd {{ $cluster }} has a leader.
-            description: {{ $status }}
-        - alert: EtcdMemberMissing
-          # A Pending pod is no scrape target, but the leader keeps failing to reach it.
-          expr: >-
-            count by (namespace) (up{{ $pods }} == 0 or etcd_server_has_leader{{ $pods }} == 0
-            or rate(etcd_network_peer_sent_failures_total{{ $pods }}[2m]) > 0)
-          for: 10m
-          labels: {severity: warning}
-          annotations:
-            summary: A member of etcd {{ $cluster }} is down or cut off.
-            description: {{ $status }}
-        - alert: EtcdNearQuota
-          expr: etcd_mvcc_db_total_size_in_bytes{{ $pods }} / etcd_server_quota_backend_bytes{{ $pods }} > 0.8
-          for: 10m
-          labels: {severity: warning}
-          annotations:
-            summary: A database of etcd {{ $cluster }} is past 80 % of its quota, at which writes stop.
-            description: Defragment, delete keys, or raise extraArgs.quota-backend-bytes.
+      rules: {{- toYaml $rules | nindent 8 }}
 {{- end }}

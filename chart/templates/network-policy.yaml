@@ -23,7 +23,11 @@ spec:
         {{- with .Values.networkPolicy.clientsFrom }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
-    - ports: [{port: {{ int .Values.ports.metrics }}}]
+    - ports:
+        - {port: {{ int .Values.ports.metrics }}}
+        {{- with include "etcd.reconcileMetricsPort" . }}
+        - {port: {{ . }}}
+        {{- end }}
       {{- with .Values.networkPolicy.metricsFrom }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}

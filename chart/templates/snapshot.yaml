@@ -1,7 +1,6 @@
 {{- if .Values.snapshot.enabled }}
-{{- $settings := dict "etcd-entrypoint/settings" (include "etcd.connectionSettings" . | fromYaml | toPrettyJson) }}
 {{ include "etcd.cronJob" (list . "snapshot") }}
-          annotations: {{- merge $settings .Values.jobs.podAnnotations | toYaml | nindent 12 }}
+          annotations: {{- include "etcd.visitorAnnotations" . | nindent 12 }}
         spec:
           {{- include "etcd.jobPodSpec" . | nindent 10 }}
           initContainers: {{- include "etcd.installContainer" . | nindent 12 }}

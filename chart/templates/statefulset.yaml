@@ -70,8 +70,8 @@ spec:
             {{- range $key, $value := .Values.readinessProbe }}
             {{ $key }}: {{ int $value }}
             {{- end }}
-          {{- with .Values.livenessProbe }}
-          livenessProbe: {{- toYaml . | nindent 12 }}
+          {{- with include "etcd.livenessProbe" . }}
+          livenessProbe: {{- nindent 12 . }}
           {{- end }}
           lifecycle:
             preStop:
@@ -80,6 +80,10 @@ spec:
         - name: reconcile
           {{- include "etcd.memberContainer" . | nindent 10 }}
           command: [{{ $binary }}, reconcile]
+          {{- with include "etcd.reconcileMetricsPort" . }}
+          ports:
+            - {name: reconcile, containerPort: {{ . }}}
+          {{- end }}
           resources: {{- toYaml .Values.reconcile.resources | nindent 12 }}
         {{- end }}
       volumes:

@@ -67,6 +67,24 @@ def settings_of(pod):
     return json.loads(pod["metadata"]["annotations"][SETTINGS])
 
 
+def containers_of(pod):
+    return {container["name"]: container for container in pod["spec"]["containers"]}
+
+
+def defrag_pod(objects):
+    return objects["CronJob", "etcd-defrag"]["spec"]["jobTemplate"]["spec"]["template"]
+
+
+def notes(helm, directory, *arguments):
+    # `helm template` leaves the notes out, and `helm install --dry-run` wants a cluster.
+    if not helm.chart.is_relative_to(directory):
+        helm.chart = shutil.copytree(helm.chart, directory / "chart")
+    (helm.chart / "templates/notes.yaml").write_text(
+        'kind: Notes\nmetadata: {name: notes}\ntext: {{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}'
+    )
+    return helm.render(*arguments)["Notes", "notes"]["text"]
+
+
 @pytest.mark.parametrize(
     ("values", "named"),
     [
@@ -76,6 +94,15 @@ def settings_of(pod):
         ({"tls": {"enable": True}}, "enable"),
         ({"ports": {"client": 70000}}, "ports.client"),
         ({"ports": {"peer": 2379}}, "ports.peer"),
+        ({"ports": {"reconcileMetrics": 2381}}, "ports.reconcileMetrics"),
+        ({"ports": {"reconcileMetrics": 0}}, "ports.reconcileMetrics"),
+        ({"repair": {"space": "false"}}, "repair.space"),
+        ({"repair": {"damaged_data": False}}, "damaged_data"),
+        ({"repair": {"compact": True, "space": False}}, "repair.compact"),
+        ({"repair": {"compact": True}, "reconcile": {"enabled": False}}, "repair.compact"),
+        ({"defaultLivenessProbe": {"failureThreshold": 0}}, "defaultLivenessProbe.failureThreshold"),
+        ({"prometheusRule": {"runbookUrl": "https://wiki.test/etcd#top"}}, "prometheusRule.runbookUrl"),
+        ({"prometheusRule": {"without": ["EtcdSlow"]}}, "prometheusRule.without"),
         ({"persistence": {"size": "8 GB"}}, "persistence.size"),
         ({"resources": {"limits": {"memory": "1GB"}}}, "resources.limits.memory"),
         ({"images": {"etcd": ""}}, "images.etcd"),
@@ -179,6 +206,110 @@ def test_the_upgrade_check_is_skipped_only_on_request(helm):
     assert settings_of(helm.statefulset({"skipUpgradeCheck": None})["template"])["etcd"] == usual
     skipping = settings_of(helm.statefulset({"skipUpgradeCheck": True})["template"])["etcd"]
     assert skipping == usual | {"skip_upgrade_check": True}
+
+
+@pytest.mark.parametrize(
+    ("repair", "changed"),
+    [
+        ({}, {}),
+        ({"damagedData": False}, {"damaged_data": False}),
+        ({"space": False}, {"space": False}),
+        ({"compact": True}, {"compact": True}),
+        ({"corruptionChecks": False}, {"corruption_checks": False}),
+    ],
+)
+def test_each_repair_has_its_setting(helm, repair, changed):
+    etcd = settings_of(helm.statefulset({"repair": repair})["template"])["etcd"]
+    usual = {"damaged_data": True, "space": True, "compact": False, "corruption_checks": True}
+    assert etcd["repair"] | {"corruption_checks": etcd["corruption_checks"]} == usual | changed
+
+
+def liveness_probe(helm, values):
+    return containers_of(helm.statefulset(values)["template"])["etcd"].get("livenessProbe")
+
+
+def test_the_liveness_probe_outlasts_a_defragmentation(helm):
+    probe = liveness_probe(helm, {})
+    assert probe["exec"] == {"command": ["/usr/local/sbin/etcd-entrypoint", "alive"]}
+    assert (probe["failureThreshold"] - 1) * probe["periodSeconds"] > 600
+    assert probe["timeoutSeconds"] > 5, "`alive` itself waits for so long"
+    assert liveness_probe(helm, {"defaultLivenessProbe": {"periodSeconds": 2}}) == probe | {"periodSeconds": 2}
+
+
+def test_the_liveness_probe_is_replaced_whole_or_switched_off(helm):
+    own, off = {"httpGet": {"path": "/livez", "port": "metrics"}}, {"defaultLivenessProbe": {"enabled": False}}
+    assert liveness_probe(helm, {"livenessProbe": own}) == liveness_probe(helm, {"livenessProbe": own} | off) == own
+    assert liveness_probe(helm, off) is None
+    assert liveness_probe(helm, {"livenessProbe": None}) is None
+
+
+def assert_reconcile_serves(objects, port, beside=2381):
+    pod = objects["StatefulSet", "etcd"]["spec"]["template"]
+    assert settings_of(pod)["etcd"].get("reconcile_metrics_port") == port
+    ports = {one["name"]: one["containerPort"] for each in pod["spec"]["containers"] for one in each.get("ports", [])}
+    scraped = [ports[endpoint["port"]] for endpoint in objects["PodMonitor", "etcd"]["spec"]["podMetricsEndpoints"]]
+    admitted = [one["port"] for one in objects["NetworkPolicy", "etcd"]["spec"]["ingress"][-1]["ports"]]
+    assert scraped == admitted == ([beside, port] if port else [beside])
+    assert len(set(ports.values())) == (4 if port else 3)
+
+
+@pytest.mark.parametrize(
+    ("values", "port"),
+    [
+        ({}, 2382),
+        ({"ports": {"reconcileMetrics": 9000}}, 9000),
+        ({"ports": {"reconcileMetrics": None}}, None),
+        ({"reconcile": {"enabled": False}}, None),
+        ({"ports": {"metrics": 2382}}, 2383),
+        ({"ports": {"client": 2383, "peer": 2382, "metrics": 2384}}, 2385),
+        ({"ports": {"client": 23820}}, 2382),
+        ({"extraArgs": {"listen-client-http-urls": "http://0.0.0.0:2382"}}, 2383),
+        ({"extraEnv": [{"name": "ETCD_LISTEN_CLIENT_HTTP_URLS", "value": "http://0.0.0.0:2382"}]}, 2383),
+    ],
+)
+def test_reconcile_is_scraped_on_a_port_of_its_own(helm, values, port):
+    objects = helm.render({"podMonitor": {"enabled": True}, "networkPolicy": {"enabled": True}} | values)
+    assert_reconcile_serves(objects, port, beside=values.get("ports", {}).get("metrics", 2381))
+
+
+def test_the_defrag_job_visits_as_the_snapshot_job_does(helm):
+    objects = helm.render(EVERYTHING)
+    pod, snapshot = defrag_pod(objects), objects["CronJob", "etcd-snapshot"]["spec"]["jobTemplate"]["spec"]["template"]
+    [container] = pod["spec"]["containers"]
+    endpoint = "--endpoint=https://etcd.demo.svc.cluster.local:2379"
+    assert container["command"][:3] == ["/usr/local/sbin/etcd-entrypoint", "defrag", endpoint]
+    assert (pod["metadata"], pod["spec"]["initContainers"]) == (
+        snapshot["metadata"],
+        snapshot["spec"]["initContainers"],
+    )
+    assert [one["name"] for one in container["volumeMounts"]] == [one["name"] for one in pod["spec"]["volumes"]]
+    assert "s3" not in json.dumps(pod)
+
+
+def test_reused_values_ask_nothing_new_of_the_image_that_they_keep(helm, tmp_path):
+    # --reuse-values puts the old release's values, defaults included, in place of the chart's.
+    helm.chart = shutil.copytree(helm.chart, tmp_path / "chart")
+    probe, settings = liveness_probe(helm, {}), settings_of(helm.statefulset(EVERYTHING)["template"])
+    assert "older chart" not in notes(helm, tmp_path, {})
+    assert "runs `etcd-entrypoint alive`" in notes(helm, tmp_path, {}, "etcd", "--is-upgrade")
+    old = yaml.safe_load((helm.chart / "values.yaml").read_text())
+    del old["repair"], old["defaultLivenessProbe"], old["ports"]["reconcileMetrics"]
+    del old["prometheusRule"]["runbookUrl"], old["prometheusRule"]["without"]
+    (helm.chart / "values.yaml").write_text(json.dumps(old))
+
+    objects = helm.render(EVERYTHING, "etcd", "--is-upgrade")
+    del settings["etcd"]["reconcile_metrics_port"]
+    assert settings_of(objects["StatefulSet", "etcd"]["spec"]["template"]) == settings
+    assert_reconcile_serves(objects, None)
+    assert liveness_probe(helm, {}) is None
+    assert containers_of(defrag_pod(objects))["etcdctl"]["command"][:3] == ["etcdctl", "defrag", "--cluster"]
+    assert objects["PrometheusRule", "etcd"]["spec"]["groups"][0]["rules"]
+    assert "--reset-then-reuse-values" in objects["Notes", "notes"]["text"]
+
+    # One --set beside them is enough.
+    assert liveness_probe(helm, {"defaultLivenessProbe": {"enabled": True}}) == probe
+    repair = settings_of(helm.statefulset({"repair": {"compact": True}})["template"])["etcd"]["repair"]
+    assert repair == settings["etcd"]["repair"] | {"compact": True}
 
 
 def test_arguments_stay_as_they_were_typed(helm):
@@ -357,11 +488,6 @@ def test_compose_takes_the_new_image_only_on_a_build_and_says_how_to_keep_the_ol
 
 
 def test_the_notes_say_to_keep_a_newer_image(helm, tmp_path):
-    # `helm template` leaves the notes out, and `helm install --dry-run` wants a cluster.
-    helm.chart = shutil.copytree(helm.chart, tmp_path / "chart")
-    (helm.chart / "templates/notes.yaml").write_text(
-        'kind: Notes\nmetadata: {name: notes}\ntext: {{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}'
-    )
     [new] = etcd_images_in("README.md")
-    assert f"Keep images.etcd={new} on" in helm.render({"images": {"etcd": new}})["Notes", "notes"]["text"]
-    assert "The members run etcd 3.5" in helm.render({})["Notes", "notes"]["text"]
+    assert f"Keep images.etcd={new} on" in notes(helm, tmp_path, {"images": {"etcd": new}})
+    assert "The members run etcd 3.5" in notes(helm, tmp_path, {})
