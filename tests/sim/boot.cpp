@@ -118,6 +118,7 @@ void open_wal(World& world, Pod& pod) {
   }
   etcd.stage = Etcd::Stage::up;
   pod.linked_since = etcd.up_since = world.now;
+  if (etcd.is_trial) world.timer(pod, run) = world.now + entrypoint::time_to_die.count();
   world.stir();
 }
 

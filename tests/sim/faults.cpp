@@ -230,6 +230,7 @@ bool delete_by_force(World& world, Pod& pod) {
   old.etcd_process = pod.etcd_process;
   old.volume = std::exchange(pod.volume, {});
   old.etcd = std::exchange(pod.etcd, {});
+  old.etcd.is_trial = false;
   if (old.etcd.cluster->leader == &pod) old.etcd.cluster->leader = &old;
   const int address = pod.address;
   delete_pod(world, pod);

@@ -91,6 +91,14 @@ class SimulatedHost final : public entrypoint::Host {
     throw Killed{};
   }
 
+  entrypoint::Trial try_etcd(const entrypoint::TryEtcd& trial, const entrypoint::Disk& /*disk*/) override {
+    return seam_.call("Host::try_etcd", Seam::change, [&] { return trial.on_scratch ? try_scratch() : try_data(); });
+  }
+
+  void publish_metrics(const std::string& /*run_waits_for*/, const std::string& /*waits_for*/) override {
+    seam_.call("Host::publish_metrics", Seam::read, [] {});
+  }
+
   // From a container without the pod's PID namespace, etcd is out of reach.
   bool stop_etcd(int process) override {
     return seam_.call("Host::stop_etcd", Seam::change, [&] {
@@ -146,6 +154,26 @@ class SimulatedHost final : public entrypoint::Host {
   }
 
  private:
+  entrypoint::Trial try_scratch() {
+    seam_.wait_until(world_.now + entrypoint::time_to_die_on_scratch.count());
+    return {};
+  }
+
+  // etcd wakes this process when it has ended, serves, or has been up for long enough.
+  entrypoint::Trial try_data() {
+    pod_.trial = {};
+    sim::exec_etcd(world_, pod_, entrypoint::Restart{});
+    pod_.etcd.is_trial = true;
+    seam_.wait_until(never);
+    if (pod_.etcd.up()) {
+      world_.count(event, pod_.etcd.published ? "trial: etcd serves" : "trial: etcd stays up");
+      world_.note(&pod_, "run: stops the etcd of its trial");
+      world_.requested = world_.now;
+      end_etcd(world_, pod_);
+    }
+    return pod_.trial;
+  }
+
   void require_room() const {
     if (pod_.full_until > world_.now) fail(Cause::other, "there is no room");
   }

@@ -79,18 +79,27 @@ void resize(World& world, int size) {
 
 void stop_container(World& world, Pod& pod) {
   for (const Command command : {run, promote, leave, by_hand}) end_process(world, pod, command);
-  if (pod.etcd.cluster != nullptr && pod.etcd.cluster->leader == &pod) pod.etcd.cluster->leader = nullptr;
-  pod.etcd = {};
   pod.etcd_process = 0;
   pod.beacon.reset();
-  world.timer(pod, World::etcd) = never;
   tend_soon(world, pod, 10 * second << pod.exits / 2);
+  end_etcd(world, pod);
+}
+
+void end_etcd(World& world, Pod& pod) {
+  if (pod.etcd.cluster != nullptr && pod.etcd.cluster->leader == &pod) pod.etcd.cluster->leader = nullptr;
+  pod.etcd = {};
+  world.timer(pod, World::etcd) = never;
   world.stir();
 }
 
-void etcd_exits(World& world, Pod& pod, const char* why) {
+void etcd_exits(World& world, Pod& pod, const char* why, entrypoint::Trial::End end) {
   world.note(&pod, "etcd exits: {}", why);
   world.count(event, why);
+  if (pod.etcd.is_trial) {
+    pod.trial = {end, why};
+    world.timer(pod, run) = world.now;
+    return end_etcd(world, pod);
+  }
   if (world.calm && world.wear_offs.empty()) ++pod.exits;
   pod.could_be_told = one_tells_of_removal(world, pod.volume.member);
   stop_container(world, pod);

@@ -20,7 +20,10 @@ void resize(World& world, int size);
 
 // Ends the main container, with every command that was started in it. It is started again after a while.
 void stop_container(World& world, Pod& pod);
-void etcd_exits(World& world, Pod& pod, const char* why);
+// Ends etcd alone, as after a trial.
+void end_etcd(World& world, Pod& pod);
+// With its container, unless it is a trial.
+void etcd_exits(World& world, Pod& pod, const char* why, entrypoint::Trial::End end = entrypoint::Trial::End::died);
 
 // The next move of the kubelet, or of the StatefulSet's controller, for this pod.
 void tend(World& world, Pod& pod);

@@ -99,7 +99,7 @@ class SimulatedQuestions final : public entrypoint::Questions {
       entrypoint::Status& status = heard.status;
       status = {etcd.cluster->id, etcd.id,       peer.version,
                 etcd.leader,      etcd.term + 1, etcd.cluster->index_of(peer.volume.committed)};
-      status.db_size = world_.setting.fragmented ? 200 << 20 : 1 << 20;
+      status.db_size = world_.setting.fragmented && !peer.volume.is_defragmented ? 200 << 20 : 1 << 20;
       status.db_size_in_use = 1 << 20;
       if (etcd.leader == 0) status.errors = {"no leader"};
       if (world_.alarm.first != 0) status.alarms = {world_.alarm.second};
@@ -123,9 +123,9 @@ class SimulatedQuestions final : public entrypoint::Questions {
   }
 
   // The metrics have a port of their own, unless they are asked for at the client port.
-  void ask_for_log_length(const std::string& url, Heard& heard, Then then) override {
+  void ask_for_metrics(const std::string& url, Heard& heard, Then then) override {
     ask_etcd(url, url.back() == '0' + client_port, heard, ignored_, std::move(then), [&heard](const Pod& peer) {
-      heard.log_length = peer.etcd.cluster->index_of(peer.volume.committed);
+      heard.metrics.log_length = peer.etcd.cluster->index_of(peer.volume.committed);
       return true;
     });
   }

@@ -57,6 +57,7 @@ void publish_self(World& world, Pod& pod) {
   pod.etcd.leads_since = world.now;
   world.last_to_act = &pod;
   world.note(&pod, "etcd serves");
+  if (pod.etcd.is_trial) world.timer(pod, run) = world.now + world.random.up_to(second);
 }
 
 void raise_cluster_version(World& world, const Pod& leader) {
@@ -220,7 +221,8 @@ void tick(World& world, Pod& pod) {
     apply(pod, pod.volume.committed);
     world.stir();
   }
-  if (hears_of_its_removal(world, pod)) return etcd_exits(world, pod, "it has been removed");
+  if (hears_of_its_removal(world, pod))
+    return etcd_exits(world, pod, "it has been removed", entrypoint::Trial::End::killed);  // in good order
 
   const Pod* leader = etcd.cluster->leader;
   if (leader == &pod) {

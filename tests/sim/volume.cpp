@@ -20,6 +20,7 @@ class SimulatedVolume final : public entrypoint::Volume {
     seam_.process.read_at = world_.now;
     Disk disk = disk_;
     if (disk.last_start && (!disk.has_data() || disk.last_start->member_id != disk.member_id)) disk.last_start.reset();
+    if (disk.last_attempt) disk.last_attempt->age = entrypoint::Duration(world_.now - volume_.attempted);
     if (const Database& database = volume_.database; database.applied >= 0) {
       disk.database = {database.cluster->log[database.applied]->entries(), database.version.line(),
                        database.cluster->index_of(database.applied) + volume_.ahead_by};
@@ -37,6 +38,19 @@ class SimulatedVolume final : public entrypoint::Volume {
                              .end = {1, cluster.index_of(volume_.stored)},
                              .last_v2_entry = volume_.has_v2_entries ? 1U : 0U,
                              .can_take_snapshot = true};
+    });
+  }
+
+  entrypoint::Usage measure_database() override {
+    return seam_.call("Volume::measure_database", Seam::read, [] { return entrypoint::Usage{1 << 20, 1 << 20}; });
+  }
+
+  std::vector<entrypoint::Repair> read_repairs() override {
+    return seam_.call("Volume::read_repairs", Seam::sure_read, [&] {
+      std::vector<entrypoint::Repair> repairs;
+      for (const auto& [kind, time] : volume_.repairs)
+        repairs.push_back({.kind = kind, .count = 1, .age = entrypoint::Duration(world_.now - time)});
+      return repairs;
     });
   }
 
@@ -84,6 +98,18 @@ class SimulatedVolume final : public entrypoint::Volume {
 
   void store_last_start(const entrypoint::LastStart& start) override {
     write("Volume::store_last_start", [&] { disk_.last_start = start; });
+  }
+
+  void store_attempt(std::uint64_t applied) override {
+    seam_.call("Volume::store_attempt", Seam::change, [&] {
+      if (is_full() && !disk_.last_attempt) fail(entrypoint::Cause::other, "no space left on device");
+      disk_.last_attempt = {applied};
+      volume_.attempted = world_.now;
+    });
+  }
+
+  void store_repair(entrypoint::RepairKind kind, const entrypoint::Reason& /*detail*/) override {
+    write("Volume::store_repair", [&] { volume_.repairs[kind] = world_.now; });
   }
 
   void store_request(const entrypoint::SubmitRequest& asked) override {
@@ -179,7 +205,7 @@ void drop_request(Volume& volume) {
 void move_aside(Volume& volume) {
   if (volume.database.applied >= 0) volume.set_aside.push_back(volume.database);
   volume.database = {};
-  if (!volume.disk.blank()) volume = {.set_aside = std::move(volume.set_aside)};
+  if (!volume.disk.blank()) volume = {.set_aside = std::move(volume.set_aside), .repairs = std::move(volume.repairs)};
   volume.disk.content = Content::nothing;
   if (volume.disk.request != Request::found_alone) drop_request(volume);  // it lies among the WAL's files
 }

@@ -60,8 +60,21 @@ class Wire final : public Network {
   }
 
   void call(const PadLog& call) override {
-    seam_.call("Network::call(PadLog)", Seam::change,
-               [&] { cluster_at(call.contact).padding += entries_in_a_padding; });
+    seam_.call("Network::call(PadLog)", Seam::change, [&] { cluster_at(call.contact).padding += call.entries; });
+  }
+
+  void call(const Defragment& call) override {
+    cluster_at(call.contact);
+    for (Pod& pod : world_.pods) pod.volume.is_defragmented |= pod.etcd.id == call.member;
+    world_.stir();
+  }
+  void call(const CompactHistory& call) override { cluster_at(call.contact); }
+  void call(const ClearAlarms& call) override { cluster_at(call.contact); }
+
+  std::map<Id, Hash> ask_for_hashes(const CompareHashes& call) override {
+    std::map<Id, Hash> hashes;
+    for (const auto& member : call.members) hashes[member.first] = {};
+    return hashes;
   }
 
   // A lease that fails is taken for the turn, which is a stated limit.

@@ -30,8 +30,11 @@ struct Volume {
   int stored = -1;     // the last entry of the cluster's log that is on this disk
   int committed = -1;  // the last that it knows to be committed
   bool has_v2_entries = false;
+  bool is_defragmented = false;
   Database database;
   std::vector<Database> set_aside;
+  std::map<entrypoint::RepairKind, Time> repairs;  // when the last of each kind was noted
+  Time attempted = 0;                              // see Disk::last_attempt
 
   // What only the checks know.
   int owner = nowhere;  // the ordinal of the pod that the data was given to
@@ -47,6 +50,7 @@ struct Etcd {
   enum class Stage { off, starting, opening_wal, up };
   Stage stage = Stage::off;
   entrypoint::Action start;  // what it was started with
+  bool is_trial = false;     // a child of `run`, which outlives it
   Time up_since = 0, leads_since = 0;
 
   // From Stage::opening_wal on.
@@ -127,6 +131,7 @@ struct Pod {
   Etcd etcd;
   int etcd_process = 0;  // as the volume's lock tells it
   int to_stop = 0;
+  entrypoint::Trial trial;  // how the last one has ended
   bool terminating = false;
   int exits = 0;               // of etcd by itself, since the faults ended
   bool could_be_told = false;  // of its removal, at the last such exit
@@ -240,7 +245,7 @@ struct World {
   const History* first_harmed = nullptr;  // if it was whole, and the fault has a known cure
   int ways_out_needed = 0;                // at most, for that
   Time disturbed = -60 * second;          // when the last one struck
-  Time requested = -60 * second;          // when a command last stopped an etcd for its request
+  Time requested = -60 * second;          // when a command last stopped an etcd, for its request or after a trial
   Time changed = 0;                       // when anything last changed that a survey could see
 
   // When each actor moves next. A pod has one for each command, then its etcd, its kubelet, and what stops its etcd.
