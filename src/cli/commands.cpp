@@ -21,14 +21,16 @@ ExitStatus ready(const Invocation& invocation) {
   return verdict.is<Done>() ? exit_done : exit_failed;
 }
 
-// A pod that waits is alive. So is an etcd before 3.5.11, which answers that it has no /livez.
+// A pod that waits is alive, and so is an etcd that answers that it has no /livez. The client port is of no use here,
+// since it hangs until etcd has seen a quorum.
 ExitStatus alive(const Invocation& invocation) {
   RealWorld real(invocation);
   Pod& pod = real.pod;
   const int port = pod.settings.metrics_port;
-  const std::string url = port != 0 ? make_url(false, pod.identity.host, port) : pod.identity.member.client_url;
+  const HttpRequest request = port != 0 ? HttpRequest{.url = make_url(false, pod.identity.host, port) + "/livez"}
+                                        : real.network.api.peer_request(pod.identity.member.peer_url, "/version");
   const bool runs = pod.volume.etcd_process().has_value();
-  const HttpReply reply = runs ? fetch(real.network.api.client_request(url, "/livez"), call_deadline) : HttpReply{};
+  const HttpReply reply = runs ? fetch(request, call_deadline) : HttpReply{};
   const bool hangs = runs && (reply.status == 0 || reply.status >= 500);
   fmt::print("{}\n", hangs ? "not alive: " + problem_of(reply).text : runs ? "alive" : "alive: etcd has yet to start");
   return hangs ? exit_failed : exit_done;

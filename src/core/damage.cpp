@@ -97,6 +97,13 @@ Reason describe_damage(const Facts& facts) {
                             : why::data_that_etcd_dies_on(facts.memory.trials.back().last_words);
 }
 
+Reason damage_found_by_another(const Facts& facts) {
+  const Peer* own = peer_named(facts, facts.self);
+  const auto held = own == nullptr ? std::nullopt : own->beacon().data;
+  const bool is_ours = held && facts.disk.has_data() && held->member_id == facts.disk.member_id;
+  return is_ours && held->is_damaged ? why::damaged_see_log(held->what) : Reason{};
+}
+
 std::optional<Step> check_for_damage(const Facts& facts, const Cluster* cluster, Restart restart) {
   const auto& trials = facts.memory.trials;
   if (trials.empty() && died_young(facts.disk)) return Step{TryEtcd{}, why::last_start_died_young()};

@@ -19,5 +19,7 @@ Step decide_with_garbled_wal(const Facts& facts, const Clusters& clusters);
 bool has_died_in_trial(const Facts& facts);
 bool is_damaged(const Facts& facts);
 Reason describe_damage(const Facts& facts);
+// For a dry run, which makes no trial: what the `run` that waits on this volume has found, if anything.
+Reason damage_found_by_another(const Facts& facts);
 
 }  // namespace entrypoint

@@ -130,12 +130,12 @@ std::uint64_t first_snapshot_at(const Facts& facts, const Cluster& cluster) {
 }
 
 // A joiner that replays the whole log writes what was long since compacted, faster than it compacts it again. Past its
-// quota it would raise NOSPACE, which stops every member's writes. Pages may be half empty, hence twice the bytes.
+// quota it would raise NOSPACE, which stops every member's writes. The file takes more than the log.
 std::optional<Step> avoid_replay_past_quota(const Facts& facts, const Cluster& cluster) {
   const Peer& leader = *cluster.best_informed;
   const Metrics& metrics = leader.heard.metrics;
   if (!may_send_whole_log(facts, cluster) || metrics.compacted == 0 || metrics.quota == 0) return std::nullopt;
-  if (2 * metrics.heap < metrics.quota) return std::nullopt;
+  if (file_bytes_per_log_byte * metrics.heap < metrics.quota) return std::nullopt;
   const std::uint64_t goal = first_snapshot_at(facts, cluster);
   return cluster.call(PadLog{{}, std::min<std::uint64_t>(goal - leader.status.index, longest_padding)},
                       why::replay_may_pass_quota(metrics.quota, leader.status.index, goal));

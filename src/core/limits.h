@@ -99,10 +99,12 @@ constexpr std::uint64_t near_quota_percent = 80;          // leaves time to act
 constexpr std::uint64_t worth_freeing_percent = 10;       // near the quota; less would repeat too often
 constexpr std::uint64_t full_percent = 90;                // an alarm that is cleared above this returns at once
 constexpr Duration time_to_begin_defrag = 60s;            // for the member ahead of us, which may have no room
-constexpr Duration between_defrags = 10s;                 // after one that has failed; it doubles each time
-constexpr Duration longest_defrag_pause = 1h;             // since each attempt holds that member up
-constexpr Duration maintenance_deadline = 10min;          // for a compaction or a defragmentation of 8 GiB
-constexpr std::size_t key_filter_bits = 1 << 26;          // 8 MiB, in which 5 million keys hide 4 % of each other
+constexpr Duration time_to_follow_leader = 1s;        // for clients, after a hand-over and before the old leader pauses
+constexpr std::uint64_t file_bytes_per_log_byte = 4;  // at most, with small keys and half-empty pages
+constexpr Duration between_defrags = 10s;             // after one that has failed; it doubles each time
+constexpr Duration longest_defrag_pause = 1h;         // since each attempt holds that member up
+constexpr Duration maintenance_deadline = 10min;      // for a compaction or a defragmentation of 8 GiB
+constexpr std::size_t key_filter_bits = 1 << 26;      // 8 MiB, in which 5 million keys hide 4 % of each other
 
 // What `status` warns of.
 constexpr std::uint64_t volume_low_percent = 10;   // of the volume

@@ -40,8 +40,8 @@ extern const Why<OnMember> type_dry_run, type_reconcile, type_promote;
 extern const Why<Reason> but, gave_up, waiting, that_we_can_see, choose_one_cluster, cannot_rejoin,
     damaged_but_cannot_rejoin, stop_one_cluster, copy_is_spare, volume_is_misplaced, no_endpoint_answers,
     etcd_does_not_run, does_not_serve, may_be_the_only_copy, cannot_prune, leader_is_unknown, recover_there,
-    may_be_recovered, recover_has_lapsed, it_waits_with, finding_alarms_unknown, note, not_damage, is_damaged,
-    try_compacting;
+    may_be_recovered, recover_has_lapsed, it_waits_with, finding_alarms_unknown, note, not_damage, damaged_see_log,
+    is_damaged, try_compacting;
 extern const Why<Reasons> nobody_answers, data_has_come, no_member_has_a_leader, recovery_is_in_doubt, on_your_word,
     founding_gives_data_up, defragmented;
 extern const Why<Text> quoted, a_database_without_wal, data_set_aside, peer_is_unresolved, peer_refuses, peer_is_silent,

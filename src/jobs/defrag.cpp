@@ -38,6 +38,7 @@ class Defrag : public Job {
       progress_.revision = compaction->revision;
       progress_.compacted.insert(compaction->contact.client_url);
     }
+    if (step.is<MoveLeader>()) clock_.sleep(time_to_follow_leader);
     return obstacle;
   }
 

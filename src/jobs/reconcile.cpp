@@ -64,7 +64,8 @@ class Reconcile : public Job {
     if (obstacle) return obstacle;
     if (const auto kind = repair_made_by(step)) note_repair(*kind, step);
     if (step.is<ClearAlarms>()) facts_.memory.comparison.under_alarm = false;  // another alarm needs hashes of its own
-    return std::nullopt;
+    // Hashing takes time, so the survey before it is ground for no action.
+    return step.is<CompareHashes>() && decide_reconcile(facts_).is<Done>() ? std::optional(decide()) : std::nullopt;
   }
 
   std::optional<Step> defragment(const Step& step) {

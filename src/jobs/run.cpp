@@ -26,6 +26,7 @@ class Run : public Job {
     read_data();
     facts_.disk.last_attempt.reset();  // only a real start can make a trial
     survey_as_needed();
+    if (const Reason damage = damage_found_by_another(facts_)) return wait(damage);
     if (decide().is<OfferTicket, ListSnapshots>() && !facts_.restore_from.empty()) list_snapshots();
     const Step step = decide();
     return step.is<OfferTicket>() ? restore_instead(facts_, step.reason).value_or(step) : step;

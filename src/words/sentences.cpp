@@ -111,7 +111,8 @@ SAY(died_on_its_data, "on its data it has died: {0}");
 SAY(lived_on_scratch, "on a scratch directory it runs");
 SAY(not_damage, "the data is left as it is, since {0}");
 SAY(etcd_was_killed,
-    "etcd was stopped from outside; if that goes on, check its memory limit, the kernel's log and the liveness probe");
+    "etcd was stopped from outside, or ended in good order; if that goes on, check its memory limit, the kernel's log "
+    "and the liveness probe");
 SAY(etcd_blames_host,
     "etcd dies of its surroundings ({0}); check the volume's free space and permissions, the memory limit and the "
     "ports");
@@ -129,6 +130,7 @@ SAY(is_damaged, "this disk has {0}; the others have a quorum, so this member joi
 SAY(damaged_and_needed,
     "this disk has {0}, and it stays in place, since {1}; with a quorum of the others this member repairs itself; "
     "after repairing the files by hand, restart it");
+SAY(damaged_see_log, "this disk has {0}; the log of etcd's container says what the repair waits for");
 SAY(damaged_but, "this disk has {0}, but {1}");
 SAY(cluster_may_be_anothers, "the cluster that answers may not be its own; to join that one, run `{run:rejoin}`");
 SAY(repair_is_off, "etcd.repair.damaged_data is false; to replace its data, run `{run:rejoin}` on this member");
