@@ -50,7 +50,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_garbled_wal_waits_untouched(loopback, damage):
+def test_a_sole_members_garbled_wal_waits_untouched(loopback, damage):
     cluster = loopback(1).up()
     member = cluster[0]
     member.stop()
@@ -61,7 +61,7 @@ def test_a_garbled_wal_waits_untouched(loopback, damage):
         file.write(DAMAGE[damage](head))
     before = {path: state for path, state in member.disk().items() if "member/" in path}
     member.start()
-    cluster.keep_waiting([member], about="rejoin", seconds=1)
+    cluster.keep_waiting([member], about="an unreadable WAL.*the only copy", seconds=1)
     assert member.beacon() is None
     assert before.items() <= member.disk().items()
 

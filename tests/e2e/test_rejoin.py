@@ -1,8 +1,10 @@
 """`rejoin`."""
 
+from harness.repairs import BY_HAND
+
 
 def test_renews_a_running_member_and_one_with_an_unreadable_wal_but_never_costs_the_quorum(pods):
-    cluster = pods(3, restart=True, share_pids=True).up()
+    cluster = pods(3, restart=True, share_pids=True, settings=BY_HAND).up()
     writer = cluster.writer()
     running, damaged = cluster[1], cluster[2]
     old_ids = {running.member_id(), damaged.member_id()}
@@ -11,7 +13,7 @@ def test_renews_a_running_member_and_one_with_an_unreadable_wal_but_never_costs_
     for wal in damaged.data_dir.glob("member/wal/*.wal"):
         wal.write_bytes(b"damaged" * 100)
     damaged.start()
-    damaged.wait_log("waiting: the WAL is unreadable")
+    damaged.wait_log("waiting: .*an unreadable WAL.*repair.damaged_data is false.*rejoin")
 
     writer.wait_progress()
     refused = running.run("rejoin")

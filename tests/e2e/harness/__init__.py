@@ -9,6 +9,7 @@
         writer.verify()
 
 cluster.py and member.py hold what both kinds share; pods.py, network.py and dns.py add what only pods have.
+damage.py breaks a member's data, and repairs.py watches what follows.
 """
 
 from .binaries import (

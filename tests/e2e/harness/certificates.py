@@ -34,6 +34,17 @@ class Authority:
         subject = f"/O={label}" + (f"/CN={common_name}" if common_name else "")
         return self._make(label, subject, extensions, "-CA", self.cert, "-CAkey", self._key)
 
+    def expire(self, identity):
+        """Sign a certificate again, in place, so that it ends this second."""
+
+        def x509(*arguments, **options):
+            command = ["openssl", "x509", "-copy_extensions", "copy", *arguments]
+            return subprocess.run(command, check=True, capture_output=True, **options).stdout
+
+        request = x509("-x509toreq", "-in", identity.cert, "-key", identity.key)
+        x509("-req", "-days", "0", "-CA", self.cert, "-CAkey", self._key, "-out", identity.cert, input=request)
+        return identity
+
     def _make(self, label, subject, extensions, *signer):
         made = Identity(str(self._directory / f"{label}.pem"), str(self._directory / f"{label}-key.pem"))
         command = ["openssl", "req", "-x509", "-config", "/dev/null", "-days", "2", "-subj", subject, *signer]

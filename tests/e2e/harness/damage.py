@@ -210,6 +210,15 @@ def roll_back(member):
     _copy(member.dir / "earlier-volume", member.volume)
 
 
+def fill_volume(member, leave=0):
+    """Take all but so many bytes of a pod's own small disk. Returns the file to delete."""
+    assert member.cluster.disk_size, "this would fill the host's disk"
+    ballast = member.volume / "ballast"
+    with ballast.open("wb") as file:
+        os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(member.volume).free - leave)
+    return ballast
+
+
 # The record of repairs
 
 

@@ -94,6 +94,14 @@ class Process:
                     found.append(int(pid))
         return found
 
+    def children(self):
+        """The command line of each child, by its ID."""
+        found = {}
+        with contextlib.suppress(OSError):
+            for pid in Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split():
+                found[int(pid)] = Path(f"/proc/{pid}/cmdline").read_text().split("\0")[:-1]
+        return found
+
     def send_signal(self, number):
         self._child.send_signal(number)
 
