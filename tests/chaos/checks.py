@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness import PodCluster, Writer
+from world import World
 
 TIME_TO_HEAL = 180  # a joiner gives an abandoned learner 60 s, and DNS 40 s
 _CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
@@ -16,19 +17,23 @@ _AMNESIA = re.compile(r"tocommit\(\d+\) is out of range.*")
 _STARTED_AS = re.compile(r"\b([0-9a-f]+) became follower at term")
 
 
-def check_all(cluster: PodCluster, writers: list[Writer], earlier: Sequence[Writer] = ()) -> None:
+def check_all(world: World, writers: list[Writer], earlier: Sequence[Writer] = ()) -> None:
     """`earlier` wrote before a disaster, and so to another cluster ID."""
+    cluster = world.cluster
     cluster_id = cluster.wait_whole(timeout=TIME_TO_HEAL, interval=0.5)
     for writer in [*writers, *earlier]:
         writer.verify()
     for writer in writers:
         assert writer.cluster_ids == {cluster_id}, f"{writer.cluster_ids} took writes, but the cluster is {cluster_id}"
     cluster.wait(lambda: _have_equal_hashes(cluster), "equal keys, values and revisions", timeout=30, interval=0.5)
+    assert cluster[0].client.local_keys("witness/").items() >= world.witnesses.items(), "a diverged value has won"
     for pod in cluster.everyone:
         for number, start in enumerate(pod.starts):
             assert start.returncode not in _CRASHES, f"start {number} of {pod} crashed with {start.returncode}"
-            found = _AMNESIA.search(start.stderr)
+            found = start not in world.forgetful and _AMNESIA.search(start.stderr)
             assert not found, f"start {number} of {pod} had amnesia: {found[0][:200]}"
+    for sidecar in world.sidecars:
+        assert sidecar.returncode not in _CRASHES, f"`reconcile` crashed: {sidecar!r}"
     _check_no_id_has_run_in_two_pods(cluster)
 
 

@@ -1,19 +1,24 @@
 """The faults. Each is a generator that yields the seconds to let pass, so that others overlap it.
 
-One that ends before its first yield was not possible just then, and does not count.
+One that ends before its first yield was not possible just then, and does not count. One that turns out as another
+kind returns that one's name.
 """
 
+import contextlib
+import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
+from typing import Any
 
 from harness.volumes import as_format_1, copy_volume, swap_volumes
 from world import Pod, World
 
-Fault = Iterator[float]
+Fault = Generator[float, None, Any]
+Kind = Callable[[World], Fault]
 SIZES = (3, 4, 5)
 
 
-def _a_while(world: World) -> float:
+def a_while(world: World) -> float:
     """From shorter than a heartbeat to several elections."""
     return world.dice.uniform(0, world.dice.choice([0.3, 3, 8]))
 
@@ -35,7 +40,7 @@ def evict(world: World) -> Fault:
                 pod.process.send_signal(signal.SIGTERM)
                 yield world.dice.uniform(0, 0.4)
             pod.delete()
-            yield _a_while(world)
+            yield a_while(world)
             world.start(pod)
 
 
@@ -47,7 +52,7 @@ def wipe(world: World) -> Fault:
             world.doubt(pod)
             pod.delete()
             pod.lose_disk()
-            yield _a_while(world)
+            yield a_while(world)
             world.start(pod)
             if world.dice.random() < 0.5:
                 yield world.dice.uniform(0, 0.3)
@@ -69,13 +74,22 @@ def blackout(world: World) -> Fault:
                 world.start(pod)
 
 
+def _signal_all(pids: list[int], number: int) -> None:
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
 def freeze(world: World) -> Fault:
     if pod := world.victim(world.free_pods()):
         with world.holding(pod):
             world.note(f"freeze {pod}")
             frozen = pod.process
             frozen.freeze()
-            yield _a_while(world)
+            children = list(frozen.children())  # a trial's etcd writes to a pipe, and so is not of the family
+            _signal_all(children, signal.SIGSTOP)
+            yield a_while(world)
+            _signal_all(children, signal.SIGCONT)
             frozen.signal_family(signal.SIGCONT)
 
 
@@ -86,7 +100,7 @@ def partition(world: World) -> Fault:
     world.note(f"cut {side} from {cut[1] or 'all others'}")
     world.cuts.append(cut)
     world.apply_cuts()
-    yield _a_while(world)
+    yield a_while(world)
     world.cuts.remove(cut)
     world.apply_cuts()
 
@@ -100,7 +114,7 @@ def dns(world: World) -> Fault:
             begin, end = world.dice.choice(outages)
             world.note(f"DNS: {begin.__name__}")
             begin()
-            yield 1 + _a_while(world)
+            yield 1 + a_while(world)
             end()
 
 
@@ -108,6 +122,7 @@ def copy(world: World) -> Fault:
     """The pod returns with a copy of another member's disk, half of the time as the first release left it."""
     pod = world.victim([pod for pod in world.free_pods() if world.can_doubt(pod)])
     sources = [source for source in world.free_pods() if source in world.sound and source is not pod]
+    sources = [source for source in sources if source.is_etcd()]  # a trial's etcd would write on during the copy
     if pod and sources:
         source = world.dice.choice(sources)
         with world.holding(pod):
@@ -125,11 +140,11 @@ def copy(world: World) -> Fault:
 
 def swap(world: World) -> Fault:
     """Two pods run on each other's volume for a while, until an operator swaps them back."""
-    candidates = [pod for pod in world.free_pods() if pod in world.sound]
+    candidates = [pod for pod in world.free_pods() if pod in world.sound - world.injured]
     if len(candidates) > 1:
         pods = world.dice.sample(candidates, 2)
         with world.holding(*pods):
-            for pause in (1 + _a_while(world), 0):
+            for pause in (1 + a_while(world), 0):
                 world.note(f"swap the volumes of {pods}")
                 for pod in pods:
                     pod.delete()
@@ -147,7 +162,7 @@ def namesake(world: World) -> Fault:
             world.doubt(pod)  # if it seems to be down, the namesake takes its place
             twin = world.namesake_of(pod)
             twin.start()
-            yield 1 + _a_while(world)
+            yield 1 + a_while(world)
             twin.delete()
 
 
@@ -164,7 +179,7 @@ def _run(pods: list[Pod], *arguments: str, patience: float) -> Fault:
 
 def rejoin(world: World) -> Fault:
     """An operator asks two members at once to give their data up. Only the product keeps that survivable."""
-    if not world.unsure and len(world.free_pods()) == world.cluster.size:
+    if not world.unsure and not world.injured and len(world.free_pods()) == world.cluster.size:
         pods = world.dice.sample(world.cluster.members, 2)
         with world.holding(*pods):
             world.note(f"rejoin on {pods}")
@@ -218,7 +233,7 @@ def shrink(world: World) -> Fault:
 
 
 # With how often each is tried. Those that take a disk or a member entry are often impossible.
-FAULTS: dict[Callable[[World], Fault], int] = {
+FAULTS: dict[Kind, int] = {
     kill: 3,
     evict: 3,
     wipe: 6,
