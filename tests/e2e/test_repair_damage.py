@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PASSWORD, EtcdError, damage, own_lines
+from harness import PASSWORD, EtcdError, at_least, damage
 from harness.disasters import wait_recovered
 from harness.repairs import BY_HAND, assert_unrepaired, etcd_children, fragile, start_damaged, wait_replaced
 from reports import codes, run_as_printed, suggested, when
@@ -21,6 +21,8 @@ def inodes(paths):
 @pytest.mark.lines(since="3.3")
 @pytest.mark.parametrize("kind", [kind for kind in damage.DAMAGE if kind != "lose_wal_tail"])
 def test_files_that_etcd_cannot_start_on(loopback, line, kind):
+    if kind == "delete_snapshot_files" and at_least(line, "3.7"):
+        pytest.skip("etcd 3.7 starts without its snapshot files")
     cluster = fragile(loopback)
     writer, member = cluster.writer(interval=0.2), cluster.followers()[0]
     old_id, old_wal = member.member_id(), inodes(damage.wal_files(member))
@@ -55,14 +57,19 @@ def test_a_log_that_lacks_what_it_acknowledged(loopback, line, loss):
 
 def test_what_etcd_heals_itself_is_left_to_it(loopback):
     cluster = loopback(3, restart=True).up()
-    writer, member, ids = cluster.writer(interval=0.2), cluster[1], cluster.ids()
+    writer, ids = cluster.writer(interval=0.2), cluster.ids()
 
-    start_damaged(member, damage.delete_database)
+    # A new leader sends the old one its tail, and without a raft snapshot the WAL has all that the database had.
+    for harm in (damage.lose_wal_tail, damage.delete_database):
+        member = cluster.leader()
+        member.kill()
+        harm(member)
+        cluster.leader()
+        cluster.up()
 
-    cluster.wait_whole()
     writer.verify()
     assert cluster.ids() == ids
-    assert_unrepaired(member)
+    assert_unrepaired(*cluster)
 
 
 @pytest.mark.lines("3.3", since="3.3")
@@ -153,17 +160,18 @@ def test_a_second_damage_waits_until_an_hour_has_passed(loopback):
     writer.verify()
 
 
-def test_without_room_for_a_second_copy_it_waits_and_says_so(pods):
+@pytest.mark.parametrize("harm", [damage.garble_wal_head, damage.overwrite_pages])
+def test_without_room_for_a_second_copy_it_waits_and_says_so(pods, harm):
     cluster = fragile(pods, disk_size="300m")
     writer, pod = cluster.writer(interval=0.2), cluster.followers()[0]
     old_id = pod.member_id()
     pod.stop()
-    damage.garble_wal_head(pod)
+    harm(pod)
     ballast = damage.fill_volume(pod, leave=30 << 20)
 
     pod.start()
 
-    pod.wait_log("waiting: .*room")
+    pod.wait_log("waiting: .*no room for a second copy")
     cluster.holds(2, lambda: not pod.set_aside(), "the data stays")
     ballast.unlink()
     wait_replaced(pod, old_id)
@@ -271,10 +279,9 @@ def test_with_every_wal_damaged_recover_starts_from_a_database_on_the_operators_
 
     cluster.wait(survivor.set_aside, "the recovery")
     wait_recovered(cluster, old_id, [survivor])
-    for member in others:
-        cluster.wait(lambda member=member: "rejoin" in own_lines(member.log)[-1], f"{member} to name the way out")
-        assert member.run("rejoin").returncode == 0
-    cluster.wait_whole()
+    for count, member in enumerate(others, 1):
+        run_as_printed(member, suggested(member.wait_log("waiting: .* rejoin "), "rejoin"))
+        cluster.wait_whole([survivor, *others[:count]])
     writer.verify()
 
 

@@ -42,13 +42,25 @@ def keeps_dying(member, error):
 def test_a_wrong_argument(loopback, line):
     cases = {
         "--no-such-flag": "flag provided but not defined",
-        "--auth-token=jwt,sign-method=RS256,priv-key=/no/such.pem": "auth|JWT|such.pem",
+        "--auth-token=jwt,sign-method=RS256,pub-key=/no/key,priv-key=/no/key": "/no/key",
     }
     with stopped_member_that_returns_as_it_was(fragile(loopback)) as member:
         for argument, error in cases.items():
             member.start("--", argument)
             assert "argument" in keeps_dying(member, error)
             member.stop()
+
+
+@pytest.mark.lines(since="3.5", until="latest")
+def test_an_argument_that_only_this_data_contradicts(loopback, line):
+    cluster = fragile(loopback, arguments={"enable-v2": True})
+    assert cluster[0].client.request("PUT", "/v2/keys/old?value=kept", timeout=30).status == 201
+    cluster.writer().wait_progress(15)  # etcd looks for it in a raft snapshot
+    with stopped_member_that_returns_as_it_was(cluster) as member:
+        member.start("--", "--enable-v2=false", "--v2-deprecation=write-only")
+        cluster.wait(lambda: member.restarts >= 4 or member.set_aside(), "some deaths", interval=0.2)
+        assert_unrepaired(member)
+        assert "argument" in keeps_dying(member, "v2")
 
 
 @pytest.mark.lines(since="3.3")
@@ -95,6 +107,7 @@ def test_an_expired_certificate(loopback):
             killed = member.process
             member.crash()
             cluster.wait(lambda killed=killed: member.process is not killed, "a restart")
+        assert f"{expired.cert} HAS EXPIRED; renew it" in member.run("status").stdout
         member.settings = {}
 
 

@@ -159,7 +159,7 @@ def lose_wal_tail(member, entries=3):
 
 
 def delete_snapshot_files(member):
-    """A WAL that reaches back to index 0 needs none, so its first file is also named as if older ones were purged."""
+    """etcd 3.7 needs none. Nor does a WAL from index 0, so its first file is renamed as if older ones were purged."""
     assert snapshot_files(_stopped(member)), f"{member} has no raft snapshot"
     for path in snapshot_files(member):
         path.unlink()
