@@ -35,3 +35,9 @@ def run_as_printed(member, command):
     result = member.run(command=["sh", "-c", command])
     assert result.returncode == 0, result
     return result
+
+
+def noted(member, code):
+    """The first note with this code that `status` gives while the cluster is healthy, which no note may change."""
+    status = when(member, lambda status: status["healthy"] and code in codes(status["notes"]))
+    return next(note for note in status["notes"] if note["code"] == code)

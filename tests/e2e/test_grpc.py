@@ -46,6 +46,8 @@ def test_a_common_name_is_the_login_of_every_command(loopback, line):
     old_id = cluster.wait_whole()
     assert healthy_ids(first) == healthy_ids(first, "--endpoint", second.client_url)
     succeeds(third, "ready")
+    succeeds(third, "alive")
+    succeeds(third, "defrag", "--compact")
     succeeds(cluster.leader(), "reconcile", "--once")
     assert is_sound(save(third, cluster.dir / "store").read_bytes())
 
@@ -129,6 +131,8 @@ def test_a_client_port_that_serves_only_grpc(loopback, line, case):
     succeeds(second, "ready")
     assert len(healthy_ids(first, "--endpoint", first.client_url) & old_ids) == 1
     assert etcdctl(second, "get", "key", *([f"--user=root:{PASSWORD}"] if secure else [])) == "key\nkept\n"
+    succeeds(second, "alive")
+    succeeds(second, "defrag", "--compact")
     assert b"kept" in save(second, cluster.dir / "store").read_bytes()
 
     second.kill()

@@ -70,7 +70,36 @@ def test_several_files_merge_deeply_in_order(loopback):
     assert (cluster[0].flag("max-wals"), cluster[0].flag("max-snapshots")) == ("8", "6")
 
 
-def test_a_near_miss_of_a_key_gets_a_warning(loopback):
-    result = loopback(1, settings={"metric_port": 2381})[0].run("--dry-run")
+@pytest.mark.parametrize(
+    ("settings", "typed", "meant"),
+    [
+        ({"metric_port": 2381}, "metric_port", "metrics_port"),
+        ({"reconcile_metric_port": 2382}, "reconcile_metric_port", "reconcile_metrics_port"),
+        ({"corruption_check": True}, "corruption_check ", "corruption_checks"),
+        ({"repair": {"damaged-data": False}}, "damaged-data", "damaged_data"),
+    ],
+)
+def test_a_near_miss_of_a_key_gets_a_warning(loopback, settings, typed, meant):
+    result = loopback(1, settings=settings)[0].run("--dry-run")
     assert result.returncode == 0
-    assert any("metric_port" in line and "metrics_port" in line for line in result.stderr.splitlines())
+    assert any(typed in line and meant in line for line in result.stderr.splitlines()), result
+
+
+WRONG_VALUES = [
+    ({"repair": False}, "etcd.repair", "object"),
+    ({"repair": {"damaged_data": "maybe"}}, "etcd.repair.damaged_data", "true"),
+    ({"repair": {"space": 45}}, "etcd.repair.space", "true"),
+    ({"repair": {"compact": "1h"}}, "etcd.repair.compact", "true"),
+    ({"corruption_checks": ["initial"]}, "etcd.corruption_checks", "true"),
+    ({"reconcile_metrics_port": 65536}, "etcd.reconcile_metrics_port", "65535"),
+    ({"reconcile_metrics_port": "http://:2382"}, "etcd.reconcile_metrics_port", "65535"),
+    ({"reconcile_metrics_port": 2379}, "etcd.reconcile_metrics_port", "other than"),
+    ({"reconcile_metrics_port": 2381, "metrics_port": 2381}, "etcd.reconcile_metrics_port", "other than"),
+]
+
+
+@pytest.mark.parametrize(("settings", "key", "expected"), WRONG_VALUES, ids=[json.dumps(v[0]) for v in WRONG_VALUES])
+def test_a_wrong_value_for_repairs_stops_reconcile_at_its_start(loopback, settings, key, expected):
+    result = loopback(1, settings=settings)[0].run("reconcile")
+    assert result.returncode == 2 and len(result.stderr.splitlines()) == 1, result
+    assert key in result.stderr and expected in result.stderr, result

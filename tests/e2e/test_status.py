@@ -5,7 +5,7 @@ import os
 import socket
 
 import pytest
-from harness import EtcdError, entrypoint, etcd_tool, has_learners
+from harness import EtcdError, at_least, entrypoint, etcd_tool, has_learners
 from reports import codes, run_as_printed, when
 
 
@@ -32,14 +32,21 @@ def test_follows_a_cluster_from_healthy_to_no_quorum(loopback, line):
     cluster = loopback(3).up()
     status = when(cluster[0], lambda status: status["healthy"])
     leader, (first, second) = cluster.leader(), cluster.followers()
-    assert status | {"members": None} == {
+    assert 0 < status["volume"]["free"] <= status["volume"]["size"]
+    # A host's disk may well be near full, or slow.
+    notes = [note for note in status["notes"] if note["code"] not in ("volume_near_full", "slow_disk")]
+    assert status | {"members": None, "volume": None, "notes": notes} == {
         "healthy": True,
         "cluster_id": f"{cluster.wait_whole():x}",
         "leader": f"{leader.member_id():x}",
         "has_quorum": True,
         "voters": 3,
         "failures_tolerated": 1,
+        "revision": 1,
         "members": None,
+        "volume": None,
+        "certificates": [],
+        "repairs": [],
         "set_aside": [],
         "problems": [],
         "notes": [],
@@ -47,14 +54,19 @@ def test_follows_a_cluster_from_healthy_to_no_quorum(loopback, line):
     for member, shown in zip(cluster, status["members"], strict=True):
         assert shown.pop("db_size") > 0 and shown.pop("lag") >= 0
         assert (shown.pop("db_size_in_use") is not None) == has_learners(line)
+        assert shown.pop("fsync_p99_ms") > 0
+        assert shown.pop("quota") == (2 << 30 if at_least(line, "3.3") else None)
         assert shown == {
             "name": member.name,
+            "short_name": member.name,
             "id": f"{member.member_id():x}",
             "role": "leader" if member is leader else "follower",
             "voter": True,
             "peer_urls": [member.peer_url],
             "client_urls": [member.client_url],
             "version": member.client.status()["version"],
+            "revision": 1,
+            "damaged": False,
             "alarms": [],
             "errors": [],
         }
@@ -87,6 +99,31 @@ def test_follows_a_cluster_from_healthy_to_no_quorum(loopback, line):
         ("unreachable", None),
     ]
     assert status["members"][cluster.members.index(first)]["errors"] == ["its disk is blank"]
+
+
+def test_the_table_has_short_names_the_quota_and_the_revision(pods):
+    cluster = pods(2, settings={"additional_arguments": {"quota-backend-bytes": 64 << 20}}).up()
+    cluster[1].settings = {"additional_arguments": {"quota-backend-bytes": 32 << 20}}
+    cluster[1].recreate()
+    cluster.wait_whole()
+    for number in range(10):
+        cluster[0].client.put("key", str(number), timeout=30)
+
+    status = when(cluster[0], lambda status: [member["revision"] for member in status["members"]] == [11, 11])
+
+    assert status["revision"] == 11
+    assert [(member["name"], member["short_name"], member["quota"]) for member in status["members"]] == [
+        (cluster[0].name, "etcd-0", 64 << 20),
+        (cluster[1].name, "etcd-1", 32 << 20),
+    ]
+
+    def shows_them():
+        header, *rows = cluster[0].run("status").stdout.split("\n\n")[0].splitlines()
+        cells = [[row[header.index(title) :].split()[0] for title in ("NAME", "QUOTA", "REVISION")] for row in rows]
+        assert cells == [["etcd-0", "64.0", "11"], ["etcd-1", "32.0", "11"]], (header, rows)
+        return True
+
+    cluster.wait(shows_them, "the table", interval=0.5)
 
 
 def test_a_laptop_needs_neither_settings_nor_peer_ports(pods):
