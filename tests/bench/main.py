@@ -7,14 +7,21 @@ import tempfile
 from pathlib import Path
 
 from data import data_1gb, data_100mb
+from defrag import defrag, defrag_100mb
 from harness import LINES, etcd_version, newest_line, why_no_etcd, why_no_pods
 from measure import Bench, report
 from membership import founding, growing, lost_disk, restart, rolling_restart
-from overhead import own_time, waiting
+from overhead import idle, own_time, waiting
+from repair import repair
 
 BENCHMARKS = {
     benchmark.__name__.replace("_", "-"): benchmark
-    for benchmark in (founding, restart, lost_disk, rolling_restart, growing, own_time, waiting, data_100mb, data_1gb)
+    for benchmark in (
+        *(founding, restart, lost_disk, rolling_restart, growing),
+        *(own_time, waiting, idle),
+        *(data_100mb, data_1gb),
+        *(repair, defrag_100mb, defrag),
+    )
 }
 
 

@@ -9,12 +9,15 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from harness import EtcdError, PodCluster, wait_for
 
 Pod = Any
 Command = Sequence[object]
+Result = TypeVar("Result")
+
+SETTLING = 5.5  # etcd takes no member until its peers have been connected for 5 s
 
 
 @dataclass
@@ -35,12 +38,19 @@ class Bench:
         return random.uniform(0.1, 0.2)
 
     def compare(self, what: str, target: str, ours: Callable[[], float], bare: Callable[[], float], runs: int) -> None:
-        """Both return seconds. They take turns, and turns at going first."""
-        pairs = [(ours(), bare()) if number % 2 else (bare(), ours())[::-1] for number in range(self.runs(runs))]
-        ours_ms, bare_ms = (1000 * statistics.mean(side) for side in zip(*pairs))
-        low, high = _interval(pairs)
-        ratio = f"{_ratio(pairs):.2f}× ({low:.2f} to {high:.2f}; {len(pairs)} pairs)"
-        report(what, f"{ours_ms:.0f} ms", f"{bare_ms:.0f} ms", ratio, target)
+        """Both return seconds."""
+        report_pairs(what, target, self.pairs(ours, bare, runs))
+
+    def pairs(self, ours: Callable[[], Result], bare: Callable[[], Result], runs: int) -> list[tuple[Result, Result]]:
+        """They take turns, and turns at going first."""
+        return [(ours(), bare()) if number % 2 else (bare(), ours())[::-1] for number in range(self.runs(runs))]
+
+
+def report_pairs(what: str, target: str, pairs: list[tuple[float, float]]) -> None:
+    ours_ms, bare_ms = (1000 * statistics.mean(side) for side in zip(*pairs))
+    low, high = _interval(pairs)
+    ratio = f"{_ratio(pairs):.2f}× ({low:.2f} to {high:.2f}; {len(pairs)} pairs)"
+    report(what, f"{ours_ms:.0f} ms", f"{bare_ms:.0f} ms", ratio, target)
 
 
 def report(what: str, ours: str, bare: str = "", ratio: str = "", target: str = "") -> None:

@@ -8,9 +8,8 @@ from functools import partial
 from types import SimpleNamespace
 
 from harness import EtcdError, PodCluster, Writer, etcd_tool
-from measure import Bench, Command, Pod, release, run, seconds_to_serve, served, wipe
-
-SETTLING = 5.5  # etcd takes no member until its peers have been connected for 5 s
+from measure import SETTLING, Bench, Command, Pod, release, run, seconds_to_serve, served, wipe
+from space import commit
 
 
 @contextlib.contextmanager
@@ -48,9 +47,12 @@ def restart(bench: Bench) -> None:
         pod = cluster[2]
 
         def again(command: Command) -> float:
+            commit(pod)  # else its last start would count as one that died young
             pod.kill()
             time.sleep(bench.jitter())
-            return seconds_to_serve({pod: command})
+            seconds = seconds_to_serve({pod: command})
+            assert "try etcd on" not in pod.log, f"this start was not taken for a healthy one\n{pod.log}"
+            return seconds
 
         bench.compare(
             "Restarting a follower", "≤ 1.05×", lambda: again(_ours(pod)), lambda: again(_bare(pod)), runs=300

@@ -1,4 +1,4 @@
-"""What the entrypoint itself costs: before the exec, and while it waits."""
+"""What the entrypoint itself costs: before the exec, while it waits, and beside a healthy member."""
 
 import contextlib
 import json
@@ -8,6 +8,8 @@ from harness import PodCluster
 from measure import Bench, Pod, peak_mebibytes, report, run, wipe
 
 BACKING_OFF = 70  # seconds until a waiting pod looks at its slowest
+BETWEEN_SCRAPES = 15
+METRICS_PORT = 2382
 
 
 def own_cost(bench: Bench, what: str, pod: Pod, target: str = "", runs: int = 100) -> None:
@@ -48,8 +50,8 @@ def _among_live_members(cluster: PodCluster) -> Pod:
     return pod
 
 
-def _cpu_seconds(pod: Pod) -> float:
-    return time.clock_gettime((~pod.process.pid << 3) | 2)  # what clock_getcpuclockid() gives
+def _cpu_seconds(pid: int) -> float:
+    return time.clock_gettime((~pid << 3) | 2)  # what clock_getcpuclockid() gives
 
 
 def waiting(bench: Bench) -> None:
@@ -61,8 +63,33 @@ def waiting(bench: Bench) -> None:
     with contextlib.ExitStack() as stack:
         pods = {what: scene(stack.enter_context(bench.cluster(3, tls=tls))) for what, (scene, tls) in scenes.items()}
         time.sleep(BACKING_OFF)
-        before = {what: _cpu_seconds(pod) for what, pod in pods.items()}
+        before = {what: _cpu_seconds(pod.process.pid) for what, pod in pods.items()}
         time.sleep(seconds := bench.runs(30))
         for what, pod in pods.items():
             assert pod.beacon(), f"{pod} does not wait\n{pod.log}"
-            report(what, f"{100 * (_cpu_seconds(pod) - before[what]) / seconds:.2f} % of a core", target="< 1 %")
+            report(what, _share(_cpu_seconds(pod.process.pid) - before[what], seconds), target="< 1 %")
+
+
+def _share(cpu_seconds: float, seconds: float) -> str:
+    return f"{100 * cpu_seconds / seconds:.2f} % of a core"
+
+
+def idle(bench: Bench) -> None:
+    """`reconcile` beside each of three members, with a scrape every 15 s. A minute holds one full survey."""
+    with contextlib.ExitStack() as stack:
+        scenes = {}
+        for tls in (None, "mutual"):
+            cluster = stack.enter_context(bench.cluster(3, tls=tls, settings={"reconcile_metrics_port": METRICS_PORT}))
+            cluster.up().make_leader(cluster[0])
+            sidecars = [(pod, pod.spawn("reconcile", sibling=True)) for pod in cluster]
+            for role, sidecar in zip(("the leader", "a follower"), sidecars):
+                scenes[f"An idle `reconcile` beside {role}" + (", mutual TLS" if tls else "")] = sidecar
+        time.sleep(BETWEEN_SCRAPES)
+        before = {what: _cpu_seconds(sidecar.pid) for what, (_, sidecar) in scenes.items()}
+        start = time.monotonic()
+        for _ in range(bench.runs(12)):
+            for pod, _ in scenes.values():
+                assert b"etcd_entrypoint_" in pod.plain(METRICS_PORT).request("GET", "/metrics").body
+            time.sleep(BETWEEN_SCRAPES)
+        for what, (_, sidecar) in scenes.items():
+            report(what, _share(_cpu_seconds(sidecar.pid) - before[what], time.monotonic() - start), target="< 0.5 %")
