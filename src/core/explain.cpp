@@ -66,6 +66,19 @@ Reason unreachable_voter(const Cluster& cluster, const MemberEntry& entry) {
   return why::voter_is_down(entry.label(), handle_of(cluster, entry));
 }
 
+Reason why_no_status(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
+  for (const Peer* peer : cluster.peers)
+    if (peer->member_id == entry.id && peer->error) return peer->error;
+  if (cluster.answers(entry.id)) return why::its_client_port_is_silent();
+  if (is_found(facts, entry, Presence::blank)) return why::its_disk_is_blank();
+  if (is_found(facts, entry, Presence::etcd)) return why::another_etcd_is_there();
+  for (const Peer& peer : facts.peers) {
+    if (entry.has_peer_url(peer.url) && peer.beacon().data) return why::it_waits_with(peer.beacon().data->what);
+    if (entry.has_peer_url(peer.url) && peer.error) return peer.error;
+  }
+  return why::no_answer();
+}
+
 Reason nobody_answers(const Facts& facts) {
   Reasons answers;
   for (const Peer& peer : facts.peers)

@@ -23,6 +23,7 @@ Reason advise_recovery(const Facts& facts, const Cluster& cluster, const Why<OnM
 // With the way out. An election that is under way is called that.
 Reason no_quorum(const Facts& facts, const Cluster& cluster);
 Reason unreachable_voter(const Cluster& cluster, const MemberEntry& entry);
+Reason why_no_status(const Facts& facts, const Cluster& cluster, const MemberEntry& entry);
 Reason nobody_answers(const Facts& facts);
 
 }  // namespace entrypoint

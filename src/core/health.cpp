@@ -17,19 +17,6 @@ std::string short_name_of(const Cluster& cluster, const MemberEntry& entry) {
   return parse_number(label) || std::ranges::count(cluster.members(), label, first_label) > 1 ? entry.name : label;
 }
 
-Reason why_no_status(const Facts& facts, const Cluster& cluster, const MemberEntry& entry) {
-  for (const Peer* peer : cluster.peers)
-    if (peer->member_id == entry.id && peer->error) return peer->error;
-  if (cluster.answers(entry.id)) return why::its_client_port_is_silent();
-  if (is_found(facts, entry, Presence::blank)) return why::its_disk_is_blank();
-  if (is_found(facts, entry, Presence::etcd)) return why::another_etcd_is_there();
-  for (const Peer& peer : facts.peers) {
-    if (entry.has_peer_url(peer.url) && peer.beacon().data) return why::it_waits_with(peer.beacon().data->what);
-    if (entry.has_peer_url(peer.url) && peer.error) return peer.error;
-  }
-  return why::no_answer();
-}
-
 const char* role_of(const Cluster& cluster, const MemberEntry& entry) {
   if (!entry.started()) return "unstarted";
   // Without its status, one that knows a leader might be the leader.

@@ -42,11 +42,12 @@ struct Holding {
 // A beacon is what a waiting pod answers on its peer port, in place of etcd. It says what the pod's disk holds.
 struct Beacon {
   std::string name;
-  std::string nonce;             // a random word that names this one process
-  std::optional<Ticket> ticket;  // a founding one
-  std::optional<Holding> data;   // without it, the beacon proves an empty disk
-  bool claims = false;           // it is about to start a cluster of its own; see claims.h
-  std::string waits_for;         // the name of a reason
+  std::string nonce;              // a random word that names this one process
+  std::optional<Ticket> ticket;   // a founding one
+  std::optional<Holding> data;    // without it, the beacon proves an empty disk
+  bool claims = false;            // it is about to start a cluster of its own; see claims.h
+  std::string waits_for;          // the name of a reason
+  std::uint64_t waits_since = 0;  // in Unix seconds; the Network fills this in
   bool operator==(const Beacon&) const = default;
 };
 

@@ -54,8 +54,8 @@ extern const Why<Text> quoted, a_database_without_wal, data_set_aside, peer_is_u
     finding_outsider, finding_fragmented, finding_disk_unknown, finding_unreadable_wal, finding_namesake,
     finding_missing, leftovers_are_set_aside, start_is_not_noted, skipping_snapshot, restored, restored_older,
     auth_is_enabled, nothing_to_prune, a_garbled_wal, data_that_etcd_dies_on, died_on_its_data, etcd_blames_host,
-    etcd_dies_anywhere, etcd_dies_later, volume_is_too_full, leader_is_next, another_defragments_first,
-    defrag_needs_all, has_compacted, repair_is_not_noted, metrics_are_not_served;
+    etcd_dies_anywhere, etcd_dies_later, volume_is_too_full, leader_is_next, another_defragments_first, has_compacted,
+    repair_is_not_noted, metrics_are_not_served;
 extern const Why<ToRemove> remove_instead, type_remove;
 extern const Why<Version> we_ran, another_ran, old_entries_unapplied, promotion_is_misrecorded;
 extern const Why<Bytes, Bytes> is_worth_defragmenting, finding_volume_low;
@@ -80,7 +80,7 @@ extern const Why<Text, ClusterId> peer_runs;
 extern const Why<Text, Count> past_wanted_size, finding_slow_disk, finding_lag;
 extern const Why<Text, Duration> name_is_unpublished, has_not_started;
 extern const Why<Text, Reason> member_has, peer_fails, peer_holds, cannot_restore, name_is_unresolved,
-    data_is_set_aside, finding_certificate;
+    data_is_set_aside, finding_certificate, defrag_needs_all;
 extern const Why<Text, Reasons> finding_waits, finding_unreachable_leader, finding_unreachable, finding_errors,
     finding_damaged;
 extern const Why<Text, Text> peer_is_blank, finding_wrong_volume, finding_waits_on_wrong_volume, finding_alarm,

@@ -46,6 +46,12 @@ const MemberEntry* missing_voter(const Cluster& cluster) {
   return first_that(cluster.members(), [&](auto& entry) { return !entry.learner && !cluster.contact_of(entry.id); });
 }
 
+Step wait_for_voter(const Facts& facts, const Cluster& cluster, const MemberEntry& voter) {
+  const bool is_leaderless = cluster.status_of(voter.id) != nullptr && !cluster.follows(voter.id);
+  return wait(why::defrag_needs_all(voter.label(),
+                                    is_leaderless ? why::it_has_no_leader() : why_no_status(facts, cluster, voter)));
+}
+
 // etcd writes the copy beside the file, and some releases crash if that fails.
 Step defragment(const Facts& facts, const Cluster& cluster, Id member, Reason reason) {
   const Status& status = cluster.status_of(member)->status;
@@ -136,7 +142,7 @@ std::optional<Step> check_space(const Facts& facts, const Cluster& cluster) {
   if (const auto queue = defrag_queue(facts, cluster); first_with(queue, own->member_id) != nullptr)
     return defragment_in_turn(facts, cluster, queue);
   const MemberEntry* missing = missing_voter(cluster);
-  if (missing != nullptr && is_worth_defragmenting(facts, *own)) return wait(why::defrag_needs_all(missing->label()));
+  if (missing != nullptr && is_worth_defragmenting(facts, *own)) return wait_for_voter(facts, cluster, *missing);
   return space_alarms(facts).empty() ? std::nullopt : std::optional(relieve_alarm(facts, cluster, *own));
 }
 
@@ -156,7 +162,7 @@ Step decide_defrag(const Facts& facts, const DefragProgress& progress) {
   if (cluster == nullptr) return wait(nobody_answers(facts));
   if (const Reason two = two_leaders(clusters)) return refuse(why::choose_one_cluster(two));
   if (!cluster->has_leader) return wait(no_quorum(facts, *cluster));
-  if (const MemberEntry* missing = missing_voter(*cluster)) return wait(why::defrag_needs_all(missing->label()));
+  if (const MemberEntry* missing = missing_voter(*cluster)) return wait_for_voter(facts, *cluster, *missing);
   const auto queue = voters_in_order(*cluster, [&](Id id) { return !progress.done.contains(id); });
   if (queue.empty()) return finish_defrag(*cluster, progress);
 

@@ -48,7 +48,9 @@ std::string encode_beacon(const Beacon& beacon) {
   if (beacon.data) headers += fmt::format("Entrypoint-Data: {}\r\n", encode_holding(*beacon.data));
   if (beacon.ticket) headers += fmt::format("Entrypoint-Ticket: {}\r\n", encode_ticket(*beacon.ticket));
   if (beacon.claims) headers += "Entrypoint-Claim: yes\r\n";
-  if (!beacon.waits_for.empty()) headers += fmt::format("Entrypoint-Waits-For: {}\r\n", beacon.waits_for);
+  if (!beacon.waits_for.empty())
+    headers +=
+        fmt::format("Entrypoint-Waits-For: {}\r\nEntrypoint-Waits-Since: {}\r\n", beacon.waits_for, beacon.waits_since);
   return fmt::format("HTTP/1.1 {} Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n{}\r\n",
                      beacon_status, headers);
 }
@@ -60,6 +62,7 @@ std::optional<Beacon> parse_beacon(const HttpReply& reply) {
                 .claims = reply.headers.contains("entrypoint-claim")};
   if (reply.status != beacon_status || beacon.name.empty() || beacon.nonce.empty()) return std::nullopt;
   if (const std::string name = reply.header("entrypoint-waits-for"); is_name(name, "_")) beacon.waits_for = name;
+  beacon.waits_since = parse_number(reply.header("entrypoint-waits-since")).value_or(0);
   if (holds) beacon.data = parse_holding(reply.header("entrypoint-data"));
   if (const std::string ticket = reply.header("entrypoint-ticket"); !ticket.empty())
     beacon.ticket = parse_ticket(ticket);

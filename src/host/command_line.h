@@ -23,6 +23,7 @@ class CommandLine {
   const std::string& wal_dir() const { return wal_dir_; }                // empty for etcd's default
   const std::string& listen_address() const { return listen_address_; }  // empty for all
   std::uint64_t snapshot_count() const { return snapshot_count_; }       // zero for etcd's default
+  const std::map<std::string, std::string>& user_flags() const { return user_flags_; }
   const Texts& warnings() const { return warnings_; }
 
   // Has the --initial-cluster flags if the action starts etcd, and the corruption checks that this version knows.

@@ -40,6 +40,10 @@ Path find_etcd(const Settings& settings);
 // A read-only file system passes: it is no fault of the settings, and may pass.
 void check_files(const Pod& pod);
 
+// For each certificate or key in the user's own arguments that cannot be read. etcd opens some only after it has joined
+// the quorum, and others never, so these are no reason to refuse.
+Texts warn_of_missing_files(const CommandLine& command_line);
+
 // That the certificates parse, and fit their keys.
 void check_certificates(const Settings& settings);
 

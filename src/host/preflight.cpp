@@ -37,6 +37,17 @@ Path find_etcd(const Settings& settings) {
   return *path;
 }
 
+Texts warn_of_missing_files(const CommandLine& command_line) {
+  Texts warnings;
+  for (const auto& [flag, file] : command_line.user_flags()) {
+    const bool is_pem = flag.ends_with("cert-file") || flag.ends_with("key-file") || flag.ends_with("ca-file");
+    if (is_pem && !file.empty() && ::access(file.c_str(), R_OK) != 0)
+      warnings.push_back(fmt::format(
+          "etcd may die for want of {}, which --{} names; correct that argument, or provide the file", file, flag));
+  }
+  return warnings;
+}
+
 void check_files(const Pod& pod) {
   const Settings& settings = pod.settings;
   const auto check = [&](const std::string& key, const std::string& file) {

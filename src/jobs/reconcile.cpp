@@ -98,13 +98,8 @@ class Reconcile : public Job {
   }
 
   void publish_metrics() try {
-    Heard own;
-    if (own_etcd(facts_) == nullptr) {
-      const auto questions = network_.begin_questions(survey_deadline);
-      questions->ask_peer_port(facts_.self.peer_url, own, [] {});
-      questions->run({}, {});
-    }
-    host_.publish_metrics(own.beacon.waits_for, facts_.memory.waits_for);
+    const Beacon own = own_etcd(facts_) == nullptr ? ask_own_peer_port(network_, facts_.self).beacon : Beacon{};
+    host_.publish_metrics(own, facts_.memory.waits_for);
     has_warned_ = false;
   } catch (const std::runtime_error& error) {
     if (!std::exchange(has_warned_, true)) host_.log(Level::warning, why::metrics_are_not_served(error.what()));

@@ -34,7 +34,8 @@ std::string size_text(std::uint64_t bytes) {
 
 std::string last_words(std::string_view output) {
   output = output.substr(0, output.find_last_not_of('\n') + 1);
-  const std::size_t panic = std::min(output.find("panic: "), output.find("fatal error: "));
+  const std::size_t panic = std::min({output.find(R"({"level":"panic")"), output.find(R"({"level":"fatal")"),
+                                      output.find("panic: "), output.find("fatal error: ")});
   output.remove_prefix(panic == std::string_view::npos ? output.rfind('\n') + 1 : panic);
   const std::string_view line = output.substr(0, output.find('\n'));
   const auto fields = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);

@@ -14,7 +14,7 @@ std::string trimmed(std::string text, const char* blanks = " \t\r\n");
 // "1.5 MiB"
 std::string size_text(std::uint64_t bytes);
 
-// Why a Go program ended, from its output: its panic, or else its last line, of which a JSON one gives its message.
+// Why a Go program ended, from its output: its first fatal line, or else its last. Of a JSON line, the message.
 std::string last_words(std::string_view output);
 
 // Text from outside, made fit for one line of a log.

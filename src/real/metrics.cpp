@@ -46,16 +46,14 @@ std::string metrics_text(const Vitals& vitals, const Samples& waits) {
 
 }  // namespace
 
-void RealWorld::publish_metrics(const std::string& run_waits_for, const std::string& waits_for) {
+void RealWorld::publish_metrics(const Beacon& run, const std::string& waits_for) {
+  waits_since_ = waits_for.empty()   ? 0
+                 : waits_since_ != 0 ? waits_since_
+                                     : static_cast<std::uint64_t>(std::time(nullptr));
   Samples waits;
-  for (const auto& [command, reason] : {std::pair("run", run_waits_for), {"reconcile", waits_for}}) {
-    if (reason.empty()) {
-      waiting_since_.erase(command);
-    } else {
-      const std::time_t since = waiting_since_.try_emplace(command, std::time(nullptr)).first->second;
-      waits[label("command", command) + "," + label("reason", reason)] = static_cast<std::uint64_t>(since);
-    }
-  }
+  for (const auto& [command, reason, since] :
+       {std::tuple("run", run.waits_for, run.waits_since), {"reconcile", waits_for, waits_since_}})
+    if (!reason.empty()) waits[label("command", command) + "," + label("reason", reason)] = since;
   const std::string body = metrics_text(pod.vitals(), waits);
   std::string reply = fmt::format(
       "HTTP/1.1 200 OK\r\nContent-Type: text/plain; version=0.0.4\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",

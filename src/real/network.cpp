@@ -41,7 +41,9 @@ std::vector<Member> RealNetwork::ask_for_wanted() {
   return pod_members(settings, pod_.identity.pod_prefix, *size);
 }
 
-void RealNetwork::show_beacon(const Beacon& beacon) {
+void RealNetwork::show_beacon(const Beacon& shown) {
+  Beacon beacon = shown;
+  beacon.waits_since = static_cast<std::uint64_t>(started_);
   if (responder_) return responder_->set_reply(encode_beacon(beacon));
   const TlsSettings& tls = pod_.settings.tls;
   TlsIdentity identity;

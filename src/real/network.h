@@ -15,7 +15,7 @@ class RealNetwork final : public Network {
   std::unique_ptr<Questions> begin_questions(Duration deadline) override;  // questions.cpp
   Texts own_addresses() override { return entrypoint::own_addresses(); }
   std::vector<Member> ask_for_wanted() override;
-  void show_beacon(const Beacon& beacon) override;
+  void show_beacon(const Beacon& shown) override;
   void hide_beacon() override { responder_.reset(); }
 
   Ticket add_member(const AddMember& call) override;
@@ -39,6 +39,7 @@ class RealNetwork final : public Network {
  private:
   const Pod& pod_;
   std::optional<Responder> responder_;
+  std::time_t started_ = std::time(nullptr);  // `run` waits from its start until it becomes etcd
 };
 
 }  // namespace entrypoint

@@ -83,12 +83,9 @@ Trial RealWorld::try_etcd(const TryEtcd& trial, const Disk& disk) {
   }
 
   // By its cluster's ID, since another process may have the port.
-  const std::string& address = pod.command_line.listen_address();
-  const Text peer_url =
-      make_url(pod.settings.tls.enabled, address.empty() ? "127.0.0.1" : address, pod.identity.server_port);
   const auto is_up = [&] {
-    const HttpReply reply = fetch(network.api.peer_request(peer_url, "/members"), trial_probe);
-    return reply.header("x-etcd-cluster-id") == hex(trial.on_scratch ? founders.cluster_id : disk.cluster_id);
+    return ask_own_peer_port(network, pod.identity.member).list.cluster_id ==
+           (trial.on_scratch ? founders.cluster_id : disk.cluster_id);
   };
   const auto serves = [&] {
     return fetch(network.api.client_request(pod.identity.member.client_url, "/version"), trial_probe).ok();
@@ -107,7 +104,7 @@ Trial RealWorld::try_etcd(const TryEtcd& trial, const Disk& disk) {
   if (came_up)
     runs_until(trial.on_scratch ? time_to_die_on_scratch : time_to_die, [&] { return !trial.on_scratch && serves(); });
   if (!child.running()) return judge_end(child.exit_status(), output.pass_on());
-  if (!trial.on_scratch && serves()) {  // it may lead by now, and then hands over
+  if (!trial.on_scratch) {  // it may lead by now, and then hands over
     child.signal(SIGTERM);
     runs_until(time_to_stop, [] { return false; });
   }

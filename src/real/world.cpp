@@ -18,8 +18,9 @@ void RealWorld::begin_preflight() {
   etcd_.emplace(pod, disk);
   check_files(pod);
   if (!disk.has_data()) check_certificates(pod.settings);
-  warnings_ = pod.settings.warnings;
-  warnings_.insert(warnings_.end(), pod.command_line.warnings().begin(), pod.command_line.warnings().end());
+  for (const Texts& more :
+       {pod.settings.warnings, pod.command_line.warnings(), warn_of_missing_files(pod.command_line)})
+    warnings_.insert(warnings_.end(), more.begin(), more.end());
 }
 
 void RealWorld::log(Level level, const Reason& reason) {

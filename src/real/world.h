@@ -33,8 +33,8 @@ class RealWorld final : Clock, public Host {
   LastStart start_as(Id member) override { return etcd_->start_as(member); }
   void start_promote() override;
   void exec_etcd(const Action& start) override;
-  Trial try_etcd(const TryEtcd& trial, const Disk& disk) override;                                // trial.cpp
-  void publish_metrics(const std::string& run_waits_for, const std::string& waits_for) override;  // metrics.cpp
+  Trial try_etcd(const TryEtcd& trial, const Disk& disk) override;                 // trial.cpp
+  void publish_metrics(const Beacon& run, const std::string& waits_for) override;  // metrics.cpp
   bool stop_etcd(int process) override;
   bool can_bump_revision() override { return tool_can_bump_revision(find_etcd(pod.settings)); }
   void prepare_to_recover() override { require_room_to_recover(pod.volume); }
@@ -49,7 +49,7 @@ class RealWorld final : Clock, public Host {
   Texts warnings_;  // told once the preflight has passed
   std::vector<StoredFile> snapshots_;
   std::optional<Responder> metrics_;
-  std::map<std::string, std::time_t> waiting_since_;  // by command
+  std::uint64_t waits_since_ = 0;
 
  public:
   Pod pod;

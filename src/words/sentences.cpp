@@ -129,7 +129,8 @@ SAY(volume_is_too_full,
 SAY(is_damaged, "this disk has {0}; the others have a quorum, so this member joins again with a fresh copy");
 SAY(damaged_and_needed,
     "this disk has {0}, and it stays in place, since {1}; with a quorum of the others this member repairs itself; "
-    "after repairing the files by hand, restart it");
+    "if none can come back, run `{run:recover --yes}` on a member whose snap/db is sound, or restore a snapshot; after "
+    "repairing the files by hand, restart it");
 SAY(damaged_see_log, "this disk has {0}; the log of etcd's container says what the repair waits for");
 SAY(damaged_but, "this disk has {0}, but {1}");
 SAY(cluster_may_be_anothers, "the cluster that answers may not be its own; to join that one, run `{run:rejoin}`");
@@ -333,7 +334,7 @@ SAY(leader_clears_alarm, "the alarm has no cause left, and `reconcile` beside th
 SAY(is_worth_defragmenting, "its file had {0}, for {1} of data");
 SAY(another_defragments_first, "{0} is to be defragmented first, by `reconcile` beside it or by `{run:defrag}`");
 SAY(leader_is_next, "{0} leads, and is to be defragmented");
-SAY(defrag_needs_all, "a defragmentation needs every voter to serve, but {0} does not, or is being defragmented");
+SAY(defrag_needs_all, "a defragmentation needs every voter to serve, but {0} does not ({1}), or is being defragmented");
 SAY(defrag_needs_room, "a defragmentation of this member needs {0} free on its volume; free or enlarge that");
 SAY(usage_is_unknown, "a NOSPACE alarm stops writes, and etcd's quota or database cannot be read; run `{run:defrag}`");
 SAY(all_have_room, "every member's database is well under its quota");

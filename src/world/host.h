@@ -34,8 +34,8 @@ class Host {
   virtual Trial try_etcd(const TryEtcd& trial, const Disk& disk) = 0;
   // Has it stopped once this process has reported. False if it is out of our reach.
   virtual bool stop_etcd(int process) = 0;
-  // Serves the metrics of `reconcile` from now on, with the names of what it and `run` wait for, if they do.
-  virtual void publish_metrics(const std::string& run_waits_for, const std::string& waits_for) = 0;
+  // Serves the metrics of `reconcile` from now on, with the beacon of `run` and the name of what it waits for itself.
+  virtual void publish_metrics(const Beacon& run, const std::string& waits_for) = 0;
 
   virtual bool can_bump_revision() = 0;
   virtual void prepare_to_recover() = 0;  // throws unless the volume has room for the copies

@@ -63,4 +63,13 @@ class Network {
   virtual std::string enable_auth(const Contact& contact) = 0;
 };
 
+// What holds a member's peer port: its etcd, or its beacon.
+inline Heard ask_own_peer_port(Network& network, const Member& self) {
+  Heard heard;
+  const auto questions = network.begin_questions(survey_deadline);
+  questions->ask_peer_port(self.peer_url, heard, [] {});
+  questions->run({}, {});
+  return heard;
+}
+
 }  // namespace entrypoint
