@@ -1,6 +1,7 @@
 """`remove NAME`."""
 
 from harness import PASSWORD, at_least, entrypoint
+from harness.repairs import BY_HAND
 
 
 def from_laptop(cluster, *arguments):
@@ -57,15 +58,15 @@ def test_refuses_with_one_line_and_changes_nothing(loopback):
     assert {entry["id"] for entry in leader.peer_list()} == ids
 
 
-def test_cures_a_member_that_crash_loops_on_a_damaged_database(pods):
-    cluster = pods(3, restart=True).up()
+def test_cures_a_member_that_waits_on_a_damaged_database(pods):
+    cluster = pods(3, restart=True, settings=BY_HAND).up()
     writer = cluster.writer()
     healthy, damaged = cluster[0], cluster[2]
     old_id = damaged.member_id()
     damaged.stop()
     (damaged.data_dir / "member/snap/db").write_bytes(b"damaged" * 10000)
     damaged.start()
-    cluster.wait(lambda: damaged.restarts >= 2, "a crash loop")
+    damaged.wait_log("waiting: .*etcd dies")
 
     result = healthy.run("remove", "etcd-2")
     assert result.returncode == 0, result
