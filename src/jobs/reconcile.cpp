@@ -31,7 +31,12 @@ class Reconcile : public Job {
     if (facts_.size_came_first) learn_size();
     read_room_and_repairs();
     survey({.asks_metrics = true});
-    if (const Peer* own = own_etcd(facts_)) facts_.memory.compacted = own->heard.metrics.compacted;
+    if (const Peer* own = own_etcd(facts_)) {
+      facts_.memory.compacted = own->heard.metrics.compacted;
+      // Writes may have filled the file again, although the same keys are left.
+      if (own->status.revision > revision_) facts_.memory.defragmented = 0;
+      revision_ = own->status.revision != 0 ? own->status.revision : revision_;
+    }
     is_leaderless_ = none_of(find_clusters(facts_), &Cluster::has_leader);
     if (!facts_.size_came_first && we_lead(facts_)) learn_size();
     if (const auto contact = auth_is_due(facts_) ? contact_for_auth(facts_) : std::nullopt)
@@ -117,6 +122,7 @@ class Reconcile : public Job {
   Backoff defrags_{0ms, between_defrags, longest_defrag_pause};
   std::pair<Id, std::uint64_t> measured_;
   Usage usage_;
+  std::uint64_t revision_ = 0;
 };
 
 }  // namespace
