@@ -101,6 +101,7 @@ constexpr std::uint64_t full_percent = 90;                // an alarm that is cl
 constexpr Duration time_to_begin_defrag = 60s;            // for the member ahead of us, which may have no room
 constexpr Duration time_to_follow_leader = 1s;        // for clients, after a hand-over and before the old leader pauses
 constexpr std::uint64_t file_bytes_per_log_byte = 4;  // at most, with small keys and half-empty pages
+constexpr int most_hand_overs = 3;                    // by one `defrag`, which needs one unless there is an election
 constexpr Duration between_defrags = 10s;             // after one that has failed; it doubles each time
 constexpr Duration longest_defrag_pause = 1h;         // since each attempt holds that member up
 constexpr Duration maintenance_deadline = 10min;      // for a compaction or a defragmentation of 8 GiB

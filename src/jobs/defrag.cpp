@@ -33,7 +33,10 @@ class Defrag : public Job {
 
   std::optional<Step> act(const Step& step) override {
     if (const auto* call = std::get_if<Defragment>(&step.action)) return defragment(step, *call);
+    // Two of these commands may each have the other's leader left, and would pass the leadership to and fro.
+    if (step.is<MoveLeader>() && hand_overs_ == most_hand_overs) return refuse(why::gave_up(step.reason));
     const auto obstacle = Job::act(step);
+    hand_overs_ += step.is<MoveLeader>() && !obstacle ? 1 : 0;
     if (const auto* compaction = std::get_if<CompactHistory>(&step.action); compaction != nullptr && !obstacle) {
       progress_.revision = compaction->revision;
       progress_.compacted.insert(compaction->contact.client_url);
@@ -54,6 +57,7 @@ class Defrag : public Job {
   }
 
   DefragProgress progress_;
+  int hand_overs_ = 0;
 };
 
 }  // namespace
