@@ -21,6 +21,9 @@ void finish_beginning(World& world, int size) {
              setting.reconcile ? ", reconcile" : "", setting.automatic_recovery ? ", automatic recovery" : "",
              setting.auth ? ", auth" : "", setting.restore ? ", restore" : "",
              setting.endpoint ? ", boot as an endpoint" : "");
+  world.note(nullptr, "repairs: data {}, space {}, compact {}; corruption checks {}, quota {} MiB, snapshot count {}",
+             setting.repairs_data, setting.repairs_space, setting.compacts, setting.corruption_checks,
+             setting.quota >> 20U, setting.snapshot_count);
   world.setting.stale_dns = world.random.one_in(2);
   world.sizes.clear();
   resize(world, size);
@@ -34,12 +37,20 @@ void choose_setting(World& world) {
   Random& random = world.random;
   Setting& setting = world.setting;
   setting.sizing = one_of(random, {statefulset, statefulset, statefulset, statefulset, replicas, members, unset});
-  setting.reconcile = random.one_in(2);
+  setting.ails = random.one_in(4);
+  setting.reconcile = random.one_in(2) || (setting.ails && random.one_in(2));
   setting.automatic_recovery = setting.reconcile && random.one_in(3);
   setting.restore = random.one_in(5);
   setting.endpoint = random.one_in(16);
   setting.auth = setting.reconcile && random.one_in(4);
-  setting.fragmented = random.one_in(8);
+  setting.repairs_data = !random.one_in(8);
+  setting.repairs_space = !random.one_in(8);
+  setting.compacts = random.one_in(2);
+  setting.publishes_metrics = random.one_in(8);
+  setting.corruption_checks = random.one_in(3);
+  setting.snapshot_count = random.one_in(2) ? 2 : 0;
+  if (random.one_in(4)) setting.quota = 1 << 30;
+  setting.fragmented = setting.quota == 1 << 30 && random.one_in(4);
   setting.unlucky_calls = random.one_in(3);
   for (int left = setting.restore ? random.below(4) : 0; left > 0; --left) world.snapshots.push_back(!random.one_in(3));
   setting.rough_network = random.one_in(2);
@@ -94,6 +105,7 @@ void start_cluster(World& world, const std::vector<int>& members, int leader) {
     pod.etcd = {.stage = Etcd::Stage::up, .cluster = &cluster, .id = line.id, .published = true};
     pod.linked_since = -5 * second;
     catch_up(world, pod);
+    if (world.setting.fragmented) pod.volume.database.file = 200 << 20;
     if (by_address && line.ordinal != outsider) start_process(world, pod, promote, entrypoint::jobs::promote);
   }
   if (world.tracing()) world.note(nullptr, "cluster {:x} runs: {}", cluster.id, roster.text());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/ailments.h"
 #include "sim/kubelet.h"
 #include "sim/network.h"
 #include "sim/promises.h"
@@ -75,7 +76,6 @@ const char* start_as_existing(World& world, Pod& pod, const entrypoint::StartJoi
 // While it replays its log, it shows the lists of the past.
 void start_on_data(World& world, Pod& pod) {
   Etcd& etcd = pod.etcd;
-  check_start_on_data(world, pod);
   etcd.cluster = pod.volume.cluster;
   etcd.id = pod.volume.member;
   etcd.replaying = true;
@@ -90,6 +90,8 @@ void choose_identity(World& world, Pod& pod) {
   if (pod.volume.disk.content == Content::unreadable) {
     failure = "its WAL is damaged";
   } else if (pod.volume.disk.has_data()) {
+    check_start_on_data(world, pod);
+    if (dies_at_its_start(world, pod)) return;
     start_on_data(world, pod);
   } else {
     pod.volume.disk.content = Content::leftovers;

@@ -109,7 +109,7 @@ const char* hand_over(World& world, Pod& leader, Id member) {
 // Each of these three returns whether the call goes on.
 bool arrive(World& world, Call& call) {
   Pod* contact = pod_at(world, call.contact);
-  if (contact == nullptr || !contact->etcd.published || contact->frozen_until > world.now) return false;
+  if (contact == nullptr || !contact->etcd.takes_clients(world.now) || contact->frozen_until > world.now) return false;
   const Etcd& etcd = contact->etcd;
   if (call.change == Change::add_learner && contact->version < etcd_3_4) call.change = Change::add_voter;
   const char* failure = !etcd.view->has_voter(etcd.id) ? "rpc not supported for learner"

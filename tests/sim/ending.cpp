@@ -1,5 +1,7 @@
 #include "sim/ending.h"
 
+#include "sim/ailments.h"
+#include "sim/keys.h"
 #include "sim/kubelet.h"
 #include "sim/network.h"
 #include "sim/operator.h"
@@ -34,6 +36,15 @@ bool has_rival(World& world, const Pod& pod) {
 }
 
 bool wal_is_damaged(World& /*world*/, const Pod& pod) { return pod.volume.disk.content == Content::unreadable; }
+bool is_unfit_and_needed(World& world, const Pod& pod) { return is_unfit(pod.volume) && quorum_is_lost(world, pod); }
+bool is_left_unfit(World& world, const Pod& pod) { return is_unfit(pod.volume) && !world.setting.repairs_data; }
+bool is_unfit_beside_divergence(World& world, const Pod& pod) {
+  return is_unfit(pod.volume) && keys_differ(world, *pod.volume.cluster);
+}
+// A stated limit: another version may refuse sound data, so nothing is repaired in the midst of an upgrade.
+bool is_unfit_in_an_upgrade(World& /*world*/, const Pod& pod) {
+  return is_unfit(pod.volume) && pod.version.line() != pod.volume.cluster->version.line();
+}
 bool is_misplaced(World& /*world*/, const Pod& pod) { return pod.volume.owner != pod.ordinal; }
 bool a_member_is_dead(World& world, const Pod& /*pod*/) { return dead_member(world) != nullptr; }
 bool store_is_damaged(World& world, const Pod& /*pod*/) { return std::ranges::count(world.snapshots, true) == 0; }
@@ -168,6 +179,11 @@ const std::vector<Lasting> lasting_reasons{
      is_misplaced,
      sort_volumes_out},
     {"waits: a damaged WAL", {&why::wal_is_unreadable, &why::damaged_but_cannot_rejoin}, wal_is_damaged, rejoin},
+    {"waits: damaged data, and no quorum", {&why::damaged_and_needed}, is_unfit_and_needed, replace_data},
+    {"waits: damaged data, and no setting", {&why::repair_is_off}, is_left_unfit, replace_data},
+    {"waits: damaged data beside diverged keys", {&why::others_differ}, is_unfit_beside_divergence, replace_data},
+    {"limit: damaged data waits in an upgrade", {&why::old_entries_unapplied}, is_unfit_in_an_upgrade, replace_data},
+    {"waits: a second cluster", {&why::cluster_may_be_anothers}, has_rival, rejoin},
     {"waits: a dead member", {&why::voter_is_down, &why::name_is_unresolved}, a_member_is_dead, remove_dead_member},
     {"waits: no quorum", {&why::name_is_unresolved}, a_listed_name_is_gone},
     {"waits: data, but no cluster", {&why::no_founding_beside_data}, some_data_is_left, recover_or_give_up},
@@ -183,7 +199,11 @@ const std::vector<Lasting> lasting_reasons{
     {"limit: a start went unrecorded before an upgrade", {&why::unsafe_upgrade}, record_is_stale, skip_upgrade_check},
     {"waits: no endpoint", {&why::no_endpoint_answers}, outsider_is_gone},
 };
-const Lasting crash_looping{"limit: a removed member crash-loops", {}, nobody_told_of_its_removal, restart};
+const std::vector<Lasting> crash_loops{
+    {"limit: damaged data crash-loops in an upgrade", {}, is_unfit_in_an_upgrade, replace_data},
+    {"limit: damaged data crash-loops beside diverged keys", {}, is_unfit_beside_divergence, replace_data},
+    {"limit: a removed member crash-loops", {}, nobody_told_of_its_removal, restart},
+};
 
 bool mentions(const Reason& reason, const entrypoint::ReasonKind* kind) {
   return reason.kind == kind || std::ranges::any_of(reason.details, [&](const entrypoint::Detail& detail) {
@@ -197,8 +217,9 @@ bool mentions(const Reason& reason, const entrypoint::ReasonKind* kind) {
 const Lasting* reason_of(World& world, Pod& pod) {
   constexpr const char* promise = "a pod serves in the end, or waits for a lasting reason that is true";
   if (pod.exits >= crash_loop) {
-    world.check(promise, crash_looping.is_true(world, pod));
-    return &crash_looping;
+    const auto found = std::ranges::find_if(crash_loops, [&](const Lasting& one) { return one.is_true(world, pod); });
+    world.check(promise, found != crash_loops.end());
+    return &*found;
   }
   const Step step = pod.processes[run].runs() ? pod.processes[run].step : probe_readiness(world, pod);
   if (world.setting.reconcile && step.reason.is(why::beside_a_rival))
@@ -221,7 +242,7 @@ void check_whole(World& world) {
   const bool is_tidy =
       std::ssize(cluster.roster().lines) == world.size &&
       std::ranges::none_of(world.pods, [&](const Pod& pod) { return pod.exists() && !world.wants(pod); });
-  if (is_tidy)
+  if (is_tidy && cluster.keys().alarms.empty())
     world.check("`status` calls a whole cluster healthy",
                 probe_status(world, world.pods[world.random.below(world.size)]));
   if (!world.setting.reconcile) return;
@@ -293,6 +314,10 @@ bool judge_ending(World& world) {
                                                  waiting.front().second->is_true == record_is_stale);
     world.check("without a lost disk or voter, no operator is needed", waiting.empty(),
                 world.harms == 0 && !is_excused);
+    if (const History* cluster = world.first_to_ail; cluster != nullptr && world.harms == 1)
+      world.check("while the others hold a quorum, one member's fault needs no operator", waiting.empty(),
+                  world.setting.repairs_data && working_leader(world, *cluster) != nullptr &&
+                      world.image.line() == cluster->version.line() && !is_excused);
     if (!waiting.empty()) world.count(event, waiting.front().second->name);
   }
   const bool is_due = world.harms_by_faults == 1 && world.first_harmed != nullptr;
@@ -300,6 +325,7 @@ bool judge_ending(World& world) {
     world.check("one mishap takes one way out at most",
                 waiting.empty() || world.ways_out_taken < world.ways_out_needed);
   if (waiting.empty()) {
+    if (!judge_repairs(world)) return false;
     judge_whole(world, is_due);
     return true;
   }

@@ -1,6 +1,8 @@
 #include "sim/faults.h"
 
+#include "sim/ailments.h"
 #include "sim/ending.h"
+#include "sim/keys.h"
 #include "sim/kubelet.h"
 #include "sim/mishaps.h"
 #include "sim/network.h"
@@ -11,10 +13,6 @@
 
 namespace sim {
 namespace {
-
-bool is_ours(const World& world, const Pod& pod) {
-  return pod.exists() && pod.ordinal != outsider && &pod != &world.pods[twin];
-}
 
 bool crash(World& world, Pod& pod) {
   if (pod.exists()) stop_container(world, pod);
@@ -88,20 +86,6 @@ bool scale(World& world, Pod& /*pod*/) {
   return true;
 }
 
-// One minor version, once the last step is complete.
-bool upgrade(World& world, Pod& pod) {
-  const bool is_behind = std::ranges::any_of(world.pods, [&](const Pod& other) {
-    const History* cluster = other.volume.database.cluster;
-    return (other.exists() && other.version != world.image) ||
-           (cluster != nullptr && other.volume.database.version < world.image);
-  });
-  if (world.image == etcd_3_2 || world.image == etcd_3_4 || world.image == etcd_3_7 || is_behind) return false;
-  if (world.image == etcd_3_5 && !is_whole(world)) return false;
-  world.image = world.image == etcd_3_3 ? etcd_3_4 : world.image == etcd_3_5 ? etcd_3_6 : etcd_3_7;
-  evict(world, pod);
-  return true;
-}
-
 // Until the faults end, this pod has an etcd that is too old for its data, or skips a version.
 bool give_wrong_image(World& world, Pod& pod) {
   const Version stored = pod.volume.database.version;
@@ -130,20 +114,7 @@ bool fail_store(World& world, Pod& /*pod*/) {
 
 bool write(World& world, Pod& pod) {
   if (!pod.etcd.published || working_leader(world, *pod.etcd.cluster) == nullptr) return false;
-  commit(world, *pod.etcd.cluster, pod.etcd.cluster->roster());
-  return true;
-}
-
-bool ask(World& world, Pod& pod) {
-  if (!is_ours(world, pod)) return false;
-  probe_readiness(world, pod);
-  // An alarm stands only for these probes, since the model has no keys that it could stop.
-  if (pod.etcd.up() && world.random.one_in(8))
-    world.alarm = {pod.etcd.id, world.random.one_in(2) ? "NOSPACE" : "CORRUPT"};
-  probe_status(world, pod);
-  probe_other_commands(world, pod);
-  world.alarm = {};
-  return true;
+  return put(world, *pod.etcd.cluster, 0, 1);
 }
 
 template <Order typed>
@@ -185,7 +156,7 @@ constexpr std::pair<Fault, int> all_faults[] = {
     {{"fault: scaling", scale}, 6},
     {{"fault: upgrade", upgrade}, 6},
     {{"fault: write", write}, 2},
-    {{"fault: probes", ask, Effect::none}, 2},
+    {{"fault: probes", ask_everything, Effect::none}, 2},
     {{"fault: remove", type<Order::remove>, Effect::none}, 3},
     {{"fault: rejoin", type<Order::rejoin>, Effect::none}, 2},
     {{"fault: recover", type<Order::recover>, Effect::none}, 2},
@@ -194,7 +165,47 @@ constexpr std::pair<Fault, int> all_faults[] = {
     {{"fault: recover --empty --yes", type<Order::recover_empty_yes>, Effect::none}, 1},
 };
 
+// Likewise, with Setting::ails.
+constexpr std::pair<Fault, int> ailments[] = {
+    {{"fault: damaged data", damage_data, Effect::harms}, 8},
+    {{"fault: garbled WAL", garble_wal, Effect::harms}, 3},
+    {{"fault: deaths on sound data", make_ail}, 5},
+    {{"fault: divergence", diverge, Effect::harms}, 6},
+    {{"fault: etcd checks the hashes", check_hashes, Effect::none}, 2},
+    {{"fault: more keys", add_keys, Effect::none}, 4},
+    {{"fault: more history", add_history, Effect::none}, 6},
+    {{"fault: deleted keys", drop_keys, Effect::none}, 3},
+    {{"fault: etcd compacts", compact_by_itself, Effect::none}, 6},
+    {{"fault: defrag", type<Order::defrag>, Effect::none}, 2},
+    {{"fault: defrag --compact", type<Order::defrag_compact>, Effect::none}, 2},
+};
+
 }  // namespace
+
+bool is_ours(const World& world, const Pod& pod) {
+  return pod.exists() && pod.ordinal != outsider && &pod != &world.pods[twin];
+}
+
+bool upgrade(World& world, Pod& pod) {
+  const bool is_behind = std::ranges::any_of(world.pods, [&](const Pod& other) {
+    const History* cluster = other.volume.database.cluster;
+    return (other.exists() && other.version != world.image) ||
+           (cluster != nullptr && other.volume.database.version < world.image);
+  });
+  if (world.image == etcd_3_2 || world.image == etcd_3_4 || world.image == etcd_3_7 || is_behind) return false;
+  if (world.image == etcd_3_5 && !is_whole(world)) return false;
+  world.image = world.image == etcd_3_3 ? etcd_3_4 : world.image == etcd_3_5 ? etcd_3_6 : etcd_3_7;
+  evict(world, pod);
+  return true;
+}
+
+bool ask_everything(World& world, Pod& pod) {
+  if (!is_ours(world, pod)) return false;
+  probe_readiness(world, pod);
+  probe_status(world, pod);
+  probe_other_commands(world, pod);
+  return true;
+}
 
 bool lose_pod(World& world, Pod& pod) {
   if (!is_ours(world, pod)) return false;
@@ -214,6 +225,7 @@ bool damage_wal(World& world, Pod& pod) {
   if (!is_ours(world, pod) || !pod.volume.disk.has_data()) return false;
   stop_container(world, pod);
   pod.volume.disk = {.content = Content::unreadable, .problem = "damaged", .ticket = pod.volume.disk.ticket};
+  pod.volume.disk.garbled = world.random.one_in(2);
   return true;
 }
 
@@ -243,7 +255,10 @@ std::vector<const Fault*> choose_faults(World& world) {
   std::vector<const Fault*> chosen;
   while (chosen.empty()) {
     for (const auto& [fault, chance] : all_faults) {
-      if (world.random.below(16) < chance) chosen.push_back(&fault);
+      if (world.random.below(world.setting.ails ? 48 : 16) < chance) chosen.push_back(&fault);
+    }
+    for (const auto& [fault, chance] : ailments) {
+      if (world.setting.ails && world.random.below(16) < chance) chosen.push_back(&fault);
     }
   }
   return chosen;

@@ -23,11 +23,17 @@ std::vector<const Fault*> choose_faults(World& world);
 
 constexpr Time longest_outage = 150 * second;  // past every stopwatch but one
 
+// It exists, and is neither the outsider nor the twin.
+bool is_ours(const World& world, const Pod& pod);
+
 // Faults that others are made of.
 bool lose_pod(World& world, Pod& pod);
 bool lose_disk(World& world, Pod& pod);
 bool damage_wal(World& world, Pod& pod);
 bool delete_by_force(World& world, Pod& pod);
+// By one minor version, once the last step is complete.
+bool upgrade(World& world, Pod& pod);
+bool ask_everything(World& world, Pod& pod);
 
 // Undoes the faults that do not wear off by themselves.
 void end_faults(World& world);

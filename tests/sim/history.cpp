@@ -48,4 +48,8 @@ const entrypoint::MemberEntries& Roster::entries() const {
   return cached_entries;
 }
 
+bool Keys::has(std::string_view alarm) const {
+  return std::ranges::any_of(alarms, [&](const auto& raised) { return raised.second == alarm; });
+}
+
 }  // namespace sim

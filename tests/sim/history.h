@@ -49,6 +49,17 @@ struct Roster {
   mutable entrypoint::MemberEntries cached_entries;
 };
 
+// What the keys come to after some entry of the log. Sizes are in bytes.
+struct Keys {
+  std::uint64_t live = 1 << 20, history = 0;
+  std::uint64_t written = live;  // ever, and so by a replay of the whole log
+  std::uint64_t revision = 1, compacted = 0;
+  entrypoint::RaisedAlarms alarms;
+
+  std::uint64_t size() const { return live + history; }
+  bool has(std::string_view alarm) const;
+};
+
 struct Pod;
 
 struct History {
@@ -63,6 +74,9 @@ struct History {
   Time turn_until = 0;        // when the lease of `rejoin` and `remove` runs out
   std::uint64_t padding = 0;  // entries that change nothing, and are not modelled one by one
   bool has_auth = false;
+  std::map<int, Keys> keys_from{{-1, {}}};  // each entry that has changed them
+  Time keys_changed = -never;
+  bool began_with_snapshot = false;
 
   // What only the checks know.
   std::vector<Id> used;  // the IDs under which some disk has held data
@@ -79,6 +93,8 @@ struct History {
   int last() const { return static_cast<int>(log.size()) - 1; }
   std::uint64_t index_of(int entry) const { return entry < 0 ? 0 : static_cast<unsigned>(entry) + 1 + padding; }
   const Roster& roster() const { return *log.back(); }
+  const Keys& keys_at(int entry) const { return std::prev(keys_from.upper_bound(entry))->second; }
+  const Keys& keys() const { return keys_from.rbegin()->second; }
 };
 
 }  // namespace sim

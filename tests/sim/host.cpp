@@ -1,6 +1,8 @@
 // The simulated Host.
 
+#include "sim/ailments.h"
 #include "sim/boot.h"
+#include "sim/keys.h"
 #include "sim/kubelet.h"
 #include "sim/process.h"
 #include "sim/promises.h"
@@ -95,7 +97,7 @@ class SimulatedHost final : public entrypoint::Host {
     return seam_.call("Host::try_etcd", Seam::change, [&] { return trial.on_scratch ? try_scratch() : try_data(); });
   }
 
-  void publish_metrics(const std::string& /*run_waits_for*/, const std::string& /*waits_for*/) override {
+  void publish_metrics(const entrypoint::Beacon& /*run*/, const std::string& /*waits_for*/) override {
     seam_.call("Host::publish_metrics", Seam::read, [] {});
   }
 
@@ -137,8 +139,13 @@ class SimulatedHost final : public entrypoint::Host {
       const Volume& volume = pod_.volume;
       if (disk.has_data() && (volume.stored < 0 || !could_replay(volume)))
         fail(Cause::other, "etcd cannot force a learner");
+      const bool needs_log = disk.has_data() && !disk.gives_up_data;
+      if (volume.damage == Damage::pages || volume.damage == Damage::database ||
+          (volume.damage == Damage::log && needs_log))
+        fail(Cause::other, "etcd dies on this data");
       check_recovery(world_, pod_);
-      stage_cluster_of_one({.unproven = true}, predecessor);
+      const Keys keys = needs_log ? volume.cluster->keys_at(volume.stored) : keys_of(volume.database);
+      stage_cluster_of_one({.unproven = true}, predecessor, keys);
     });
   }
 
@@ -148,7 +155,9 @@ class SimulatedHost final : public entrypoint::Host {
       if (file.stamp.empty()) return false;
       world_.check("a restore takes the newest sound snapshot",
                    std::ranges::find(world_.snapshots, true) - world_.snapshots.begin() == std::stoi(file.name));
-      stage_cluster_of_one(cluster_of(world_, *seam_.process.facts->disk.ticket), 0);
+      Keys keys;
+      if (world_.random.one_in(4)) keys.alarms.emplace(world_.new_id(), "NOSPACE");
+      stage_cluster_of_one(cluster_of(world_, *seam_.process.facts->disk.ticket), 0, keys);
       return true;
     });
   }
@@ -156,7 +165,7 @@ class SimulatedHost final : public entrypoint::Host {
  private:
   entrypoint::Trial try_scratch() {
     seam_.wait_until(world_.now + entrypoint::time_to_die_on_scratch.count());
-    return {};
+    return dies_on_scratch(world_, pod_) ? entrypoint::Trial{entrypoint::Trial::End::died} : entrypoint::Trial{};
   }
 
   // etcd wakes this process when it has ended, serves, or has been up for long enough.
@@ -189,13 +198,15 @@ class SimulatedHost final : public entrypoint::Host {
   }
 
   // The old data stays until it is set aside, but nothing reads it again.
-  void stage_cluster_of_one(const History& grounds, Id predecessor) {
+  void stage_cluster_of_one(const History& grounds, Id predecessor, const Keys& keys) {
     Volume& volume = pod_.volume;
     const Ticket ticket = with_fresh_token({.members = {{.peer_urls = {pod_.member().peer_url}}}}, predecessor);
     History& cluster = cluster_of(world_, ticket);
     cluster.unproven = grounds.unproven;
     cluster.forsaken = grounds.forsaken;
     cluster.version = pod_.version;
+    cluster.keys_from[-1] = keys;
+    cluster.began_with_snapshot = true;
     cluster.recovered_from = volume.database.cluster;
     cluster.recovered_on = pod_.ordinal;
     cluster.recovered_on_a_copy = pod_.volume.has_copied_request;

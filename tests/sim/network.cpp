@@ -74,8 +74,10 @@ bool reaches(const World& world, const Pod& from, const Pod& to) {
 
 bool linked(const World& world, const Pod& one, const Pod& other) {
   if (!one.etcd.up() || !other.etcd.up() || one.etcd.cluster != other.etcd.cluster) return false;
-  return &one == &other || (std::max({one.frozen_until, one.deaf_until, other.deaf_until}) <= world.now &&
-                            reaches(world, one, other) && (dials(world, one, other) || dials(world, other, one)));
+  if (&one == &other) return true;
+  return one.volume.damage != Damage::lost_tail && other.volume.damage != Damage::lost_tail &&
+         std::max({one.frozen_until, one.deaf_until, other.deaf_until}) <= world.now && reaches(world, one, other) &&
+         (dials(world, one, other) || dials(world, other, one));
 }
 
 }  // namespace sim

@@ -18,13 +18,17 @@ Setup as_a_visitor(const Setup& setup) { return {.endpoints = {setup.self.client
 void order(World& world, Pod& pod, Order order, int target, Time delay) {
   if (pod.processes[by_hand].runs()) return;
   constexpr std::array texts{"remove",        "rejoin",          "recover",
-                             "recover --yes", "recover --empty", "recover --empty --yes"};
+                             "recover --yes", "recover --empty", "recover --empty --yes",
+                             "defrag",        "defrag --compact"};
   const std::string& name = member_at(target).name;
   world.note(&pod, "the operator types: {} {}", texts[static_cast<int>(order)], order == Order::remove ? name : "");
-  const bool visits = order == Order::remove && !world.calm && world.random.one_in(4);
+  const bool visits = (order == Order::remove || order >= Order::defrag) && !world.calm && world.random.one_in(4);
   Process& process = start_process(world, pod, by_hand, [=, &name](entrypoint::World seam, const Setup& setup) {
     if (order == Order::remove) return jobs::remove(seam, visits ? as_a_visitor(setup) : setup, name);
     if (order == Order::rejoin) return jobs::rejoin(seam, setup);
+    if (order >= Order::defrag)
+      return jobs::defrag(seam, visits ? as_a_visitor(setup) : setup, order == Order::defrag_compact,
+                          entrypoint::default_timeout);
     return jobs::recover(seam, setup, order >= Order::recover_empty,
                          order == Order::recover_yes || order == Order::recover_empty_yes);
   });

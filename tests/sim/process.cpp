@@ -17,7 +17,7 @@ Step run_body(World& world, Pod& pod, Command command, const Body& body) {
 void reset(World& world, Process& process) {
   process.started = process.watching_since = world.now;
   process.deadline = never;
-  process.is_asleep = process.is_doomed = false;
+  process.is_asleep = process.is_doomed = process.has_replaced = false;
   process.step = {};
   process.last_heard.clear();
   process.facts = nullptr;
@@ -41,7 +41,12 @@ entrypoint::Setup read_settings(const World& world, const Pod& pod) {
                           .founding_wait = entrypoint::default_founding_wait,
                           .recovers_unasked = setting.automatic_recovery,
                           .enables_auth = setting.auth,
-                          .restore_from = setting.restore ? "store" : ""};
+                          .restore_from = setting.restore ? "store" : "",
+                          .repairs_data = setting.repairs_data,
+                          .repairs_space = setting.repairs_space,
+                          .compacts_unasked = setting.compacts,
+                          .snapshot_count = setting.snapshot_count,
+                          .publishes_metrics = setting.publishes_metrics};
   if (setting.endpoint) setup.endpoints = {member_at(outsider).client_url};
   if (setting.sizing == statefulset) setup.size_from = entrypoint::SizeFrom::statefulset;
   if (setting.sizing == replicas || setting.sizing == members) {

@@ -31,7 +31,8 @@ void check_version(World& world, const Pod& pod) {
               pod.version.minor >= stored && pod.version.minor <= std::max(stored, volume.cluster->version.minor) + 1,
               volume.database.applied >= 0 && !is_unrecorded);
   if (pod.version >= etcd_3_7.line())
-    world.check("etcd 3.7 replays no v2 entry", !volume.has_v2_entries, volume.database.applied >= 0);
+    world.check("etcd 3.7 replays no v2 entry", !volume.has_v2_entries,
+                volume.database.applied >= 0 && volume.damage != Damage::log);
 }
 
 }  // namespace
@@ -58,8 +59,9 @@ void check_blank_start(World& world, const Pod& pod) {
 void check_start_on_data(World& world, Pod& pod) {
   const Volume& volume = pod.volume;
   const Survey& survey = pod.processes[run].survey;
-  check_version(world, pod);
-  if (volume.owner == outsider && pod.ordinal != outsider) {
+  const bool is_readable = volume.damage != Damage::database;
+  if (is_readable) check_version(world, pod);
+  if (is_readable && volume.owner == outsider && pod.ordinal != outsider) {
     // Each pod that may have a copy must have been heard, or it could do the same.
     const bool is_first = std::ranges::none_of(world.pods, [&](const Pod& other) {
       return other.ordinal < pod.ordinal && other.volume.member == volume.member;
@@ -85,8 +87,8 @@ void check_start_on_data(World& world, Pod& pod) {
     throw Beyond{};
   }
   // A stated limit: nothing on such a volume says whose it is.
-  const bool lists_it =
-      volume.database.applied >= 0 && volume.cluster->log[volume.database.applied]->find(volume.member) != nullptr;
+  const bool lists_it = is_readable && volume.database.applied >= 0 &&
+                        volume.cluster->log[volume.database.applied]->find(volume.member) != nullptr;
   const bool is_own = volume.owner == pod.ordinal;
   const bool is_strangers = !is_own && !volume.had_record && lists_it &&
                             volume.cluster->log[volume.database.applied]->find(volume.member)->announced_as == outsider;
@@ -98,10 +100,11 @@ void check_start_on_data(World& world, Pod& pod) {
   throw Beyond{};
 }
 
-void check_set_aside(World& world, const Pod& pod) {
+void check_set_aside(World& world, Pod& pod) {
   const Volume& volume = pod.volume;
   const Process& process = pod.processes[run];
   if (volume.cluster == nullptr || process.facts->disk.request == entrypoint::Request::rejoin) return;
+  if (is_replacement(process.step)) return check_replacement_of_damage(world, pod);
   const History& cluster = *volume.cluster;
   const auto took_its_place = [&](const History& other) { return other.recovered_from == &cluster; };
   const bool has_moved = is_listed_at_an_old_address(volume) && std::ranges::any_of(world.clusters, took_its_place);

@@ -176,10 +176,14 @@ void check_recovery_verdict(World& world, const Pod& pod, const Process& process
                   theirs.committed <= ours.committed, is_sure && is_exact(world, survey) && !ours.cluster->has_auth);
     }
     if (theirs.disk.has_data() && is_voter_to_us && waits_in_sight(world, pod, survey, other)) {
-      const bool both_have_read = pod.etcd_process == 0 && other.beacon->data->end.term != 0;
+      const bool both_have_read =
+          pod.etcd_process == 0 && ours.damage != Damage::log && other.beacon->data->end.term != 0;
+      // Damage may hide how far its data goes, or have made a recovery from it fail.
+      const bool is_of_no_use = theirs.damage != Damage::none &&
+                                (theirs.disk.recovery_failed || (theirs.damage == Damage::database && !both_have_read));
       const bool is_ahead = both_have_read ? theirs.stored > ours.stored : theirs.database.applied > ours.stored;
       world.check("`recover` passes no voter that waits with a longer log", !is_ahead,
-                  ours.database.applied >= 0 && is_sure);
+                  ours.database.applied >= 0 && is_sure && !is_of_no_use);
     }
   }
 }

@@ -1,5 +1,6 @@
 // What `ready`, `status` and `snapshot` say is true.
 
+#include "sim/keys.h"
 #include "sim/network.h"
 #include "sim/promises.h"
 #include "sim/raft.h"
@@ -22,7 +23,8 @@ void check_healthy(World& world, const Pod& pod) {
   const bool knows_size = world.setting.sizing != Setting::Sizing::unset &&
                           (world.setting.sizing != Setting::Sizing::statefulset || world.api_down_until <= world.now);
   const int size = !knows_size ? 0 : world.size_at(std::max(pod.created, world.now - pod.settings_lag));
-  world.check("`status` is not healthy under an alarm", world.alarm.first == 0);
+  if (pod.etcd.published)
+    world.check("`status` is not healthy under an alarm", pod.etcd.cluster->keys().alarms.empty(), hears);
   for (int ordinal = 0; ordinal < most_members; ++ordinal) {
     const Pod& other = world.pods[ordinal];
     const Etcd& etcd = other.etcd;
@@ -53,7 +55,8 @@ void check_healthy(World& world, const Pod& pod) {
 void check_snapshot_source(World& world, const Pod& pod, Host source) {
   const Pod* other = pod_at(world, resolve(world, pod, source));
   world.check("a snapshot comes from a member with a leader, and no CORRUPT alarm",
-              other != nullptr && other->etcd.leader != 0 && world.alarm.second != "CORRUPT",
+              other != nullptr && other->etcd.leader != 0 &&
+                  (other->version < etcd_3_4 || !keys_of(other->volume.database).has("CORRUPT")),
               hears_all(world, pod.processes[probe].survey));
 }
 

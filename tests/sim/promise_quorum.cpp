@@ -71,7 +71,7 @@ void check_removal(World& world, const Pod& pod, Command command, const History&
                        !was_there || !holds_member(successor, cluster, line.id),
                        !process.survey.lossy && has_true_names(world, process.survey));
   }
-  check_right_to_remove(world, pod, command, cluster, line);
+  if (!is_replacement(process.step)) check_right_to_remove(world, pod, command, cluster, line);
   if (line.learner) return;
   const bool is_sure = is_still_exact(world, process.survey) && !holds_member(world.pods[twin], cluster, line.id);
   // Such a call hangs, and takes effect whenever the quorum is back.
@@ -102,7 +102,7 @@ void check_promotion(World& world, const Pod& pod, Command command, const Histor
 
 }  // namespace
 
-void check_call(World& world, const Pod& pod, Command command, Change change, Id member, Host contact) {
+void check_call(World& world, Pod& pod, Command command, Change change, Id member, Host contact) {
   const Process& process = pod.processes[command];
   const auto peer =
       std::ranges::find(process.facts->peers, member_at(contact).client_url, &entrypoint::Peer::client_url);
@@ -110,7 +110,11 @@ void check_call(World& world, const Pod& pod, Command command, Change change, Id
   world.check("no call goes to a stranger", found != world.clusters.end());
   const History& cluster = *found;
   const bool is_sure = is_still_exact(world, process.survey);
-  if (command == reconcile) world.check("only the leader reconciles", cluster.leader == &pod, is_sure);
+  if (is_replacement(process.step)) {
+    check_replacement_of_divergence(world, pod, cluster, member);
+  } else if (command == reconcile) {
+    world.check("only the leader reconciles", cluster.leader == &pod, is_sure);
+  }
   const Line* line = cluster.roster().find(member);
   if (change == Change::add_voter || change == Change::add_learner) {
     world.check("no member is added for an etcd that is too old to start", pod.version >= cluster.version.line(),
@@ -190,7 +194,7 @@ void check_stop(World& world, const Pod& pod) {
               all_serve && !world.pods[twin].etcd.up() && is_still_exact(world, process.survey));
 }
 
-void check_rejoin(World& world, const Pod& pod, const Process& process) {
+void check_rejoin(World& world, const Pod& pod, const Process& process, const char* promise) {
   const auto can_spare_it = [&](const History& cluster) {
     const Pod* leader = working_leader(world, cluster);
     return leader != nullptr &&
@@ -210,8 +214,7 @@ void check_rejoin(World& world, const Pod& pod, const Process& process) {
            !other.etcd.view->has_voter(other.etcd.id) && other.etcd.cluster->roster().has_voter(other.etcd.id);
   });
   const bool is_spared = std::ranges::any_of(world.clusters, can_spare_it);
-  world.check("`rejoin` needs a cluster that has a quorum without this member", is_spared,
-              is_exact(world, process.survey) && !crosses_a_change && !one_missed_its_promotion);
+  world.check(promise, is_spared, is_exact(world, process.survey) && !crosses_a_change && !one_missed_its_promotion);
   if (!is_spared && crosses_a_change) world.count(event, "limit: `rejoin` crosses a change");
 }
 

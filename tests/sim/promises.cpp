@@ -1,5 +1,6 @@
 #include "sim/promises.h"
 
+#include "core/damage.h"
 #include "sim/network.h"
 #include "sim/raft.h"
 
@@ -8,7 +9,8 @@ namespace {
 
 using entrypoint::Request;
 
-void check_add(World& world, const Pod& pod, const Process& process) {
+void check_add(World& world, Pod& pod, const Process& process) {
+  pod.added_after = is_exact(world, process.survey) && !world.setting.rough_network ? process.survey.began : -never;
   world.check("a blank pod takes no side between two clusters", leaders_in_sight(world, pod, process.survey) < 2,
               is_exact(world, process.survey));
   const Time lag = world.setting.sizing == Setting::Sizing::statefulset ? second : never / 2;
@@ -19,7 +21,7 @@ void check_add(World& world, const Pod& pod, const Process& process) {
 }
 
 void check_restart(World& world, const Pod& pod, const Process& process) {
-  if (process.step.is<entrypoint::Restart>()) {
+  if (process.step.is<entrypoint::Restart, entrypoint::TryEtcd>()) {
     world.check("a member does not start beside another cluster's leader",
                 leaders_in_sight(world, pod, process.survey, pod.volume.cluster) == 0, is_exact(world, process.survey));
   }
@@ -29,7 +31,7 @@ void check_restart(World& world, const Pod& pod, const Process& process) {
   const bool has_cause = beside_another || process.facts->disk.request != Request::none ||
                          is_listed_at_an_old_address(pod.volume) || pod.volume.owner != pod.ordinal ||
                          has_namesake(world, pod) || pod.version != world.image ||
-                         world.image != world.setting.first_image;
+                         world.image != world.setting.first_image || entrypoint::has_died_in_trial(*process.facts);
   world.check("a member with data does not wait for its peers", !process.step.is<entrypoint::Wait>(), !has_cause);
 }
 
@@ -56,7 +58,8 @@ void check_run(World& world, Pod& pod, const Process& process) {
 }  // namespace
 
 bool is_undisturbed(const World& world, Time survey_began) {
-  return std::max(world.disturbed, world.requested) + time_to_notice < survey_began;
+  return std::max(world.disturbed, world.requested) + time_to_notice < survey_began &&
+         world.paused_until < survey_began;
 }
 
 bool hears_all(const World& world, const Survey& survey) { return !survey.slow && has_true_names(world, survey); }
@@ -110,6 +113,7 @@ bool is_listed_at_an_old_address(const Volume& volume) {
 void check_decision(World& world, Pod& pod, Command command) {
   Process& process = pod.processes[command];
   const Step& step = process.step;
+  if (std::exchange(process.has_replaced, false)) check_record(world, pod, process);
   process.decided_at = world.now;
   if (step.is<entrypoint::Wait, entrypoint::Refuse>())
     world.check("waiting and refusing are explained", bool(step.reason));

@@ -9,6 +9,7 @@ namespace sim {
 constexpr Time time_to_notice = 2500;  // an election time-out, in which members still name a leader that is gone
 
 // No survey can allow for a fault that strikes after it, or so shortly before it that etcd has not noticed.
+// A defragmentation counts as one for as long as it lasts.
 bool is_undisturbed(const World& world, Time survey_began);
 // No answer was lost, and no name was stale.
 bool hears_all(const World& world, const Survey& survey);
@@ -39,16 +40,31 @@ void check_request(World& world, Pod& pod, Command command, entrypoint::Request 
 // promise_no_loss.cpp: no member forgets, and no data is put out of use unasked.
 void check_blank_start(World& world, const Pod& pod);
 void check_start_on_data(World& world, Pod& pod);
-void check_set_aside(World& world, const Pod& pod);
+void check_set_aside(World& world, Pod& pod);
 void check_prune(World& world, const Pod& pod);
 
 // promise_quorum.cpp: no step costs the quorum, or a sound member its place. A call is checked as it is sent, whether
 // or not etcd would refuse it, and again as it commits.
-void check_call(World& world, const Pod& pod, Command command, Change change, Id member, Host contact);
+void check_call(World& world, Pod& pod, Command command, Change change, Id member, Host contact);
 void check_change(World& world, const Call& call);
 void check_stop(World& world, const Pod& pod);
-void check_rejoin(World& world, const Pod& pod, const Process& process);
+void check_rejoin(World& world, const Pod& pod, const Process& process,
+                  const char* promise = "`rejoin` needs a cluster that has a quorum without this member");
 void check_turn(World& world, const Pod& pod);
+
+// promise_repair.cpp: a repair is made only where it is due, and then it is made.
+// Whether this step gives a member's data up, as damaged or as diverged.
+bool is_replacement(const Step& step);
+void check_replacement_of_damage(World& world, Pod& pod);
+void check_replacement_of_divergence(World& world, Pod& pod, const History& cluster, Id member);
+void check_record(World& world, const Pod& pod, const Process& process);
+void check_fresh_copy(World& world, Pod& pod);
+void check_defragmentation(World& world, const Pod& pod, Command command, const Pod& target);
+void check_compaction(World& world, const Pod& pod, Command command, const History& cluster);
+void check_clearing(World& world, const Pod& pod, Command command, const History& cluster,
+                    const entrypoint::RaisedAlarms& alarms);
+// Once all pods serve and have come to rest. False if it has set something going, so that they must rest again.
+bool judge_repairs(World& world);
 
 // promise_probes.cpp: each has just said yes in this pod.
 void check_ready(World& world, const Pod& pod);

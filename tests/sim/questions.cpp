@@ -1,5 +1,6 @@
 // What the model answers to a survey's questions. In a slow survey answers come at different times, or never.
 
+#include "sim/keys.h"
 #include "sim/network.h"
 #include "sim/raft.h"
 #include "sim/seam.h"
@@ -99,11 +100,14 @@ class SimulatedQuestions final : public entrypoint::Questions {
       entrypoint::Status& status = heard.status;
       status = {etcd.cluster->id, etcd.id,       peer.version,
                 etcd.leader,      etcd.term + 1, etcd.cluster->index_of(peer.volume.committed)};
-      status.db_size = world_.setting.fragmented && !peer.volume.is_defragmented ? 200 << 20 : 1 << 20;
-      status.db_size_in_use = 1 << 20;
+      const Database& database = peer.volume.database;
+      status.db_size = file_size(database);
+      status.revision = keys_of(database).revision;
       if (etcd.leader == 0) status.errors = {"no leader"};
-      if (world_.alarm.first != 0) status.alarms = {world_.alarm.second};
-      status.corrupt = world_.alarm.first != 0 && world_.alarm.second == "CORRUPT";
+      if (peer.version < etcd_3_4) return true;
+      status.db_size_in_use = size_in_use(database);
+      for (const auto& alarm : keys_of(database).alarms) status.alarms.push_back(alarm.second);
+      status.corrupt = keys_of(database).has("CORRUPT");
       return true;
     });
   }
@@ -124,8 +128,12 @@ class SimulatedQuestions final : public entrypoint::Questions {
 
   // The metrics have a port of their own, unless they are asked for at the client port.
   void ask_for_metrics(const std::string& url, Heard& heard, Then then) override {
-    ask_etcd(url, url.back() == '0' + client_port, heard, ignored_, std::move(then), [&heard](const Pod& peer) {
-      heard.metrics.log_length = peer.etcd.cluster->index_of(peer.volume.committed);
+    ask_etcd(url, url.back() == '0' + client_port, heard, ignored_, std::move(then), [this, &heard](const Pod& peer) {
+      const Keys& keys = keys_of(peer.volume.database);
+      heard.metrics = {.log_length = peer.etcd.cluster->index_of(peer.volume.committed),
+                       .quota = world_.setting.quota,
+                       .compacted = keys.compacted,
+                       .heap = keys.written};
       return true;
     });
   }
@@ -205,7 +213,8 @@ class SimulatedQuestions final : public entrypoint::Questions {
   template <typename Answer>
   void ask_etcd(const std::string& url, bool at_client_port, Heard& heard, Problem& problem, Then then, Answer answer) {
     ask(url, problem, std::move(then), [=, &heard, &problem](Pod* peer, Stranger stranger) {
-      if (peer != nullptr && peer->etcd.up()) return (!at_client_port || peer->etcd.published) && answer(*peer);
+      if (peer != nullptr && peer->etcd.up())
+        return (!at_client_port || peer->etcd.takes_clients(world_.now)) && answer(*peer);
       if (stranger != Stranger::etcd) problem = refused;
       // A stranger's etcd leads a cluster of its own.
       if (stranger == Stranger::etcd && !heard.versions.server.known()) heard.versions = {etcd_3_4, etcd_3_4.line()};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/ailments.h"
+#include "sim/keys.h"
 #include "sim/kubelet.h"
 #include "sim/network.h"
 #include "sim/promises.h"
@@ -21,10 +23,10 @@ void store(World& world, Pod& pod, int index) {
 
 const Roster& known_roster(const Pod& pod) { return *pod.etcd.cluster->log[std::max(pod.volume.committed, 0)]; }
 
-void apply(Pod& pod, int index) {
+void apply(World& world, Pod& pod, int index) {
   Etcd& etcd = pod.etcd;
   etcd.applied = index;
-  if (index > pod.volume.database.applied) pod.volume.database = {etcd.cluster, index, etcd.cluster->version};
+  if (index > pod.volume.database.applied) apply_keys(world, pod, index);
   if (index >= 0) etcd.view = etcd.cluster->log[index];
 }
 
@@ -51,8 +53,14 @@ void publish_self(World& world, Pod& pod) {
     if (announces_another_host(line)) line.announced_as = pod.ordinal;
     roster = &world.keep(std::move(next));
   }
+  const Database before = pod.volume.database;
   commit(world, cluster, *roster);
   catch_up(world, pod);
+  if (dies_with_a_leader(world, pod)) {
+    pod.volume.database = before;  // which etcd writes a moment later
+    return;
+  }
+  if (std::exchange(pod.etcd.has_outgrown_quota, false)) raise_alarm(world, cluster, pod.etcd.id, "NOSPACE");
   pod.etcd.published = true;
   pod.etcd.leads_since = world.now;
   world.last_to_act = &pod;
@@ -88,7 +96,7 @@ void follow(World& world, Pod& pod, const Pod& leader) {
     const int reached = static_cast<int>(world.random.between(etcd.applied + 1, last - 1));
     store(world, pod, reached);
     pod.volume.committed = std::max(pod.volume.committed, reached);
-    apply(pod, reached);
+    apply(world, pod, reached);
     world.note(&pod, "etcd lags at entry {}", reached);
     return;
   }
@@ -206,19 +214,20 @@ void catch_up(World& world, Pod& pod) {
   store(world, pod, last);
   pod.volume.committed = last;
   pod.etcd.replaying = false;
-  apply(pod, last);
+  apply(world, pod, last);
   world.stir();
 }
 
 void tick(World& world, Pod& pod) {
   Etcd& etcd = pod.etcd;
+  if (dies_of_lost_tail(world, pod)) return;
   if (etcd.replaying && world.now < etcd.up_since + pod.replay_time) {
     world.timer(pod, World::etcd) = etcd.up_since + pod.replay_time;
     return;
   }
   if (etcd.replaying || (etcd.applied < pod.volume.committed && !lags(world, pod))) {
     etcd.replaying = false;
-    apply(pod, pod.volume.committed);
+    apply(world, pod, pod.volume.committed);
     world.stir();
   }
   if (hears_of_its_removal(world, pod))

@@ -1,7 +1,9 @@
 #include "sim/scenes.h"
 
+#include "sim/ailments.h"
 #include "sim/beginning.h"
 #include "sim/faults.h"
+#include "sim/keys.h"
 #include "sim/kubelet.h"
 #include "sim/mishaps.h"
 #include "sim/operator.h"
@@ -457,6 +459,55 @@ void leader_has_stale_settings(Stage& s) {
   s.pause(60);
 }
 
+// Repairs
+
+void database_fills_twice(Stage& s) {
+  s.setting.reconcile = s.setting.ails = true;
+  s.begin(s.one_in(4) ? 1 : 3);
+  for (int round = 0; round < 2; ++round) {
+    (s.one_in(3) ? add_keys : add_history)(s.world, s.e[0]);
+    s.pause(s.world.random.below(10));
+    if (s.one_in(2)) drop_keys(s.world, s.e[0]);
+    if (s.one_in(4)) s.stop(s.e[0], 20);
+    if (s.one_in(2)) compact_by_itself(s.world, s.e[s.world.size - 1]);
+    s.pause(80);
+  }
+}
+
+void joiner_meets_a_long_log(Stage& s) {
+  s.setting.ails = true;
+  s.begin(3);
+  History& cluster = *s.e[0].etcd.cluster;
+  for (int round = 0; round < 3 && working_leader(s.world, cluster) != nullptr; ++round) {
+    put(s.world, cluster, 0, s.setting.quota / 2);
+    compact(s.world, cluster, cluster.keys().revision);
+  }
+  s.pause(5);
+  s.harm(s.one_in(2) ? lose_disk : damage_data, s.e[2]);
+  s.pause(30);
+}
+
+void damage_beside_divergence(Stage& s) {
+  s.setting.ails = true;
+  s.setting.reconcile = s.one_in(4);
+  s.begin(s.one_in(4) ? 5 : 3);
+  s.write();
+  s.harm(diverge, s.e[0]);
+  s.pause(20);
+  s.one_in(3) ? s.stop(s.e[1], 1) : s.harm(s.one_in(2) ? damage_data : garble_wal, s.e[1]);
+  s.pause(40);
+}
+
+void keys_change_between_two_hashes(Stage& s) {
+  s.setting.reconcile = s.setting.ails = true;
+  s.begin_with(etcd_3_5, 3);
+  s.until([&] { return s.e[0].processes[reconcile].step.is<entrypoint::CompareHashes>(); });
+  const Time moment = s.world.now + s.world.random.up_to(100);
+  s.until([&] { return s.world.now >= moment; });
+  (s.one_in(2) ? drop_keys : compact_by_itself)(s.world, s.e[0]);
+  s.pause(20);
+}
+
 #define SCENE(name) std::pair<const char*, void (*)(Stage&)>("scene: " #name, name)
 constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(joiner_never_syncs),
@@ -493,7 +544,11 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(survivor_replays),
                             SCENE(two_rejoin_at_once),
                             SCENE(outsider_never_starts),
-                            SCENE(leader_has_stale_settings)};
+                            SCENE(leader_has_stale_settings),
+                            SCENE(database_fills_twice),
+                            SCENE(joiner_meets_a_long_log),
+                            SCENE(damage_beside_divergence),
+                            SCENE(keys_change_between_two_hashes)};
 
 }  // namespace
 

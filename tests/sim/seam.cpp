@@ -7,6 +7,9 @@ namespace sim {
 namespace {
 
 constexpr Time longest_stopwatch = 400 * second;
+constexpr std::array uncommon_calls{"Host::list_snapshots",    "Network::call(ClearAlarms)", "Network::call(PadLog)",
+                                    "Network::give_turn_back", "Volume::drop_request",       "Volume::measure_database",
+                                    "Volume::note_snapshot"};
 
 }  // namespace
 
@@ -45,11 +48,13 @@ void Seam::after(const char* name, Kind kind) {
 }
 
 void Seam::maybe_go_wrong(const char* name, Kind kind) {
+  if (!world.setting.unlucky_calls || world.calm) return;
   // Few schedules get as far as these, so they go wrong more often.
   const std::string_view call = name;
   const bool is_rare = call.ends_with("_recovery") || call.starts_with("Host::prepare") || call.ends_with("_revision");
-  const int odds = is_rare ? 2 : kind == read || kind == sure_read ? 100 : 16;
-  if (!world.setting.unlucky_calls || world.calm || !world.random.one_in(odds)) return;
+  const bool is_uncommon = std::ranges::count(uncommon_calls, call) > 0;
+  const int odds = is_rare ? 2 : is_uncommon ? 4 : kind == read || kind == sure_read ? 100 : 16;
+  if (!world.random.one_in(odds)) return;
   world.disturbed = world.now;
   process.had_bad_luck = true;
   if ((kind == read || kind == change) && world.random.one_in(2)) {

@@ -108,13 +108,43 @@ TEST_CASE("schedules keep the promises", "[promises]") {
     INFO("a crash in " << call);
     CHECK(counts[sim::crashed_in][call] > 0);
   }
-  for (const char* rule : {"all_hold_the_ticket",    "nobody_has_answered", "founding_was_requested",
-                           "disk_has_the_ticket",    "second_of_two",       "old_member_has_no_data",
-                           "cluster_removed_us",     "copy_is_spare",       "cluster_has_a_successor",
-                           "quorum_is_lost",         "wal_is_lost",         "sole_survivor",
-                           "other_claim_goes_first", "turn_is_taken",       "leader_is_to_go",
-                           "listed_elsewhere",       "never_started",       "restored",
-                           "old_entry_in_log",       "log_is_too_short",    "auth_is_enabled"}) {
+  for (const char* rule : {"all_hold_the_ticket",
+                           "nobody_has_answered",
+                           "founding_was_requested",
+                           "disk_has_the_ticket",
+                           "second_of_two",
+                           "old_member_has_no_data",
+                           "cluster_removed_us",
+                           "copy_is_spare",
+                           "cluster_has_a_successor",
+                           "quorum_is_lost",
+                           "wal_is_lost",
+                           "sole_survivor",
+                           "other_claim_goes_first",
+                           "turn_is_taken",
+                           "leader_is_to_go",
+                           "listed_elsewhere",
+                           "never_started",
+                           "restored",
+                           "old_entry_in_log",
+                           "log_is_too_short",
+                           "auth_is_enabled",
+                           "is_damaged",
+                           "etcd_was_killed",
+                           "etcd_blames_host",
+                           "etcd_dies_anywhere",
+                           "etcd_dies_later",
+                           "etcd_is_of_another_version",
+                           "volume_is_too_full",
+                           "was_replaced_lately",
+                           "only_database_is_sound",
+                           "has_diverged",
+                           "no_majority_agrees",
+                           "all_agree",
+                           "only_history_is_in_the_way",
+                           "live_keys_fill_quota",
+                           "alarm_has_outlived",
+                           "replay_may_pass_quota"}) {
     INFO("the rule: " << rule);
     CHECK(counts[sim::rule][rule] > 0);
   }
@@ -123,7 +153,8 @@ TEST_CASE("schedules keep the promises", "[promises]") {
         "fault: copied volume", "fault: swapped volumes", "fault: `status` of misplaced members",
         "fault: every WAL lost", "fault: one waits with data", "fault: every address changed", "fault: namesake",
         "misplaced: a volume of format 1", "misplaced: from 1 to 3 on copies", "race: two requests to recover",
-        "operator: `recover` goes through without --yes"}) {
+        "operator: `recover` goes through without --yes", "trial: etcd serves", "dies: when the leader calls",
+        "dies: in its corruption check"}) {
     INFO(event);
     CHECK(counts[sim::event][event] > 0);
   }

@@ -1,5 +1,7 @@
 #include "sim/volume.h"
 
+#include "sim/keys.h"
+#include "sim/kubelet.h"
 #include "sim/promises.h"
 #include "sim/seam.h"
 
@@ -21,9 +23,11 @@ class SimulatedVolume final : public entrypoint::Volume {
     Disk disk = disk_;
     if (disk.last_start && (!disk.has_data() || disk.last_start->member_id != disk.member_id)) disk.last_start.reset();
     if (disk.last_attempt) disk.last_attempt->age = entrypoint::Duration(world_.now - volume_.attempted);
-    if (const Database& database = volume_.database; database.applied >= 0) {
+    if (const Database& database = volume_.database; database.applied >= 0 && is_readable()) {
       disk.database = {database.cluster->log[database.applied]->entries(), database.version.line(),
                        database.cluster->index_of(database.applied) + volume_.ahead_by};
+      disk.database->alarms = keys_of(database).alarms;
+      disk.database->transaction = static_cast<unsigned>(database.applied + database.defragmentations);
     }
     if (disk.blank() && disk.database) disk.remains = why::a_database_without_wal("db");
     if (disk.blank() && !disk.database && !volume_.set_aside.empty()) disk.remains = why::data_set_aside("set-aside");
@@ -34,6 +38,7 @@ class SimulatedVolume final : public entrypoint::Volume {
     return seam_.call("Volume::read_log", Seam::read, [&] {
       if (volume_.cluster == nullptr || volume_.stored < 0) return entrypoint::Log{};
       const History& cluster = *volume_.cluster;
+      if (volume_.damage == Damage::log) return entrypoint::Log{.is_damaged = true};
       return entrypoint::Log{.committed = cluster.index_of(volume_.committed),
                              .end = {1, cluster.index_of(volume_.stored)},
                              .last_v2_entry = volume_.has_v2_entries ? 1U : 0U,
@@ -42,7 +47,10 @@ class SimulatedVolume final : public entrypoint::Volume {
   }
 
   entrypoint::Usage measure_database() override {
-    return seam_.call("Volume::measure_database", Seam::read, [] { return entrypoint::Usage{1 << 20, 1 << 20}; });
+    return seam_.call("Volume::measure_database", Seam::read, [&] {
+      const Keys& keys = keys_of(volume_.database);
+      return entrypoint::Usage{keys.size(), keys.live};
+    });
   }
 
   std::vector<entrypoint::Repair> read_repairs() override {
@@ -109,7 +117,10 @@ class SimulatedVolume final : public entrypoint::Volume {
   }
 
   void store_repair(entrypoint::RepairKind kind, const entrypoint::Reason& /*detail*/) override {
-    write("Volume::store_repair", [&] { volume_.repairs[kind] = world_.now; });
+    write("Volume::store_repair", [&] {
+      volume_.repairs[kind] = world_.now;
+      if (entrypoint::replaces_data(kind)) world_.for_exactly(entrypoint::between_replacements.count());
+    });
   }
 
   void store_request(const entrypoint::SubmitRequest& asked) override {
@@ -123,6 +134,10 @@ class SimulatedVolume final : public entrypoint::Volume {
           std::tie(asked.request, asked.survivors, asked.gives_up_data);
       check_request(world_, pod_, seam_.command, asked.request);
       world_.requested = world_.now;
+      if (pod_.exits >= crash_loop) {  // the model has left it down, but a kubelet would not
+        pod_.exits = 0;
+        tend_soon(world_, pod_, 10 * second);
+      }
       world_.stir();
     });
   }
@@ -149,6 +164,7 @@ class SimulatedVolume final : public entrypoint::Volume {
       seam_.after("Volume::set_aside", Seam::change);
       move_aside(volume_);
     });
+    seam_.process.has_replaced = is_replacement(seam_.process.step);
     return "set-aside";
   }
 
@@ -166,6 +182,7 @@ class SimulatedVolume final : public entrypoint::Volume {
   }
 
  private:
+  bool is_readable() const { return volume_.damage != Damage::database; }
   bool is_full() const { return pod_.full_until > world_.now; }
 
   void spend() {

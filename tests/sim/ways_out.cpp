@@ -21,7 +21,7 @@ bool is_sound_voter(const World& world, const Pod& pod) {
   const auto shows_its_removal = [&](const Pod& other) {
     return other.ordinal != outsider && other.etcd.up() && other.etcd.view->has_removed(volume.member);
   };
-  return pod.exists() && volume.disk.has_data() && volume.committed >= 0 &&
+  return pod.exists() && volume.disk.has_data() && volume.damage == Damage::none && volume.committed >= 0 &&
          std::ranges::none_of(world.pods, shows_its_removal) && !has_a_running_successor(world, *volume.cluster) &&
          volume.cluster->log[volume.committed]->has_voter(volume.member) && !one_tells_of_removal(world, volume.member);
 }
@@ -99,6 +99,11 @@ bool follow_refusal(World& world) {
     type_recover(world, *pod, Order::recover_yes);
     return true;
   }
+  // Those that have refused because of its longer log may go ahead now.
+  if (pod->volume.damage != Damage::none && pod->volume.disk.recovery_failed) {
+    for (Pod& other : world.pods)
+      other.has_refused = other.has_refused && other.volume.damage != Damage::none && other.volume.disk.recovery_failed;
+  }
   pod->has_refused = true;
   Pod* next = next_candidate(world);
   if (reason.is(why::has_longer_log) || reason.is(why::has_newer_log)) {
@@ -115,7 +120,8 @@ bool follow_refusal(World& world) {
 bool recover_or_give_up(World& world, Pod& pod) {
   if (recover(world, pod)) return true;
   const auto has_a_database = [&](const Pod& other) {
-    return world.wants(other) && other.volume.disk.blank() && other.volume.database.applied >= 0;
+    return world.wants(other) && (other.volume.disk.blank() || other.volume.disk.garbled) &&
+           other.volume.database.applied >= 0;
   };
   const auto holder = std::ranges::find_if(world.pods, has_a_database);
   if (holder != world.pods.end() && !world.has_no_member_to_recover_on) {
@@ -138,6 +144,10 @@ bool rejoin(World& world, Pod& pod) {
 bool give_data_up(World& world, Pod& pod) {
   order(world, pod, Order::rejoin);
   return true;
+}
+
+bool replace_data(World& world, Pod& pod) {
+  return cluster_with_leader(world) != nullptr ? give_data_up(world, pod) : recover_or_give_up(world, pod);
 }
 
 bool sort_volumes_out(World& world, Pod& pod) {

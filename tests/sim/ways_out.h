@@ -17,6 +17,7 @@ bool follow_refusal(World& world);
 bool recover_or_give_up(World& world, Pod& pod);
 bool rejoin(World& world, Pod& pod);
 bool give_data_up(World& world, Pod& pod);
+bool replace_data(World& world, Pod& pod);
 bool sort_volumes_out(World& world, Pod& pod);
 bool remove_dead_member(World& world, Pod& pod);
 bool restart(World& world, Pod& pod);

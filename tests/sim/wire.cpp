@@ -1,6 +1,7 @@
 // The simulated Network, but for the questions of a survey.
 
 #include "sim/calls.h"
+#include "sim/keys.h"
 #include "sim/network.h"
 #include "sim/promises.h"
 #include "sim/raft.h"
@@ -48,6 +49,7 @@ class Wire final : public Network {
 
   void call(const RemoveMember& call) override {
     send("Network::call(RemoveMember)", Change::remove, call.member, call.contact);
+    seam_.process.has_replaced = is_replacement(seam_.process.step);
   }
   void call(const PromoteLearner& call) override {
     send("Network::call(PromoteLearner)", Change::promote, call.member, call.contact);
@@ -64,23 +66,61 @@ class Wire final : public Network {
   }
 
   void call(const Defragment& call) override {
-    cluster_at(call.contact);
-    for (Pod& pod : world_.pods) pod.volume.is_defragmented |= pod.etcd.id == call.member;
-    world_.stir();
+    seam_.call("Network::call(Defragment)", Seam::change, [&] {
+      Pod& peer = server_at(call.contact);
+      check_defragmentation(world_, pod_, seam_.command, peer);
+      if (peer.full_until > world_.now) fail(Cause::other, "no space left on device");
+      const Time end = peer.etcd.busy_until = world_.for_exactly(world_.random.up_to(20 * second));
+      world_.paused_until = std::max(world_.paused_until, end);
+      world_.note(&peer, "etcd is defragmented for {} ms", end - world_.now);
+      peer.volume.database.file = 0;
+      ++peer.volume.database.defragmentations;
+      world_.stir();
+      seam_.wait_until(end);
+      if (peer.etcd.busy_until != end) fail(Cause::no_answer, "the connection is lost");
+    });
   }
-  void call(const CompactHistory& call) override { cluster_at(call.contact); }
-  void call(const ClearAlarms& call) override { cluster_at(call.contact); }
 
+  void call(const CompactHistory& call) override {
+    seam_.call("Network::call(CompactHistory)", Seam::change, [&] {
+      History& cluster = cluster_at(call.contact);
+      check_compaction(world_, pod_, seam_.command, cluster);
+      if (!compact(world_, cluster, call.revision)) fail(Cause::other, "the compaction is refused");
+      await_entry();
+    });
+  }
+
+  void call(const ClearAlarms& call) override {
+    seam_.call("Network::call(ClearAlarms)", Seam::change, [&] {
+      History& cluster = cluster_at(call.contact);
+      check_clearing(world_, pod_, seam_.command, cluster, call.alarms);
+      clear_alarms(world_, cluster, call.alarms);
+      await_entry();
+    });
+  }
+
+  // The world moves between two members.
   std::map<Id, Hash> ask_for_hashes(const CompareHashes& call) override {
+    seam_.process.compared_at = world_.now;
     std::map<Id, Hash> hashes;
-    for (const auto& member : call.members) hashes[member.first] = {};
+    for (const auto& [member, contact] : call.members) {
+      seam_.before("Network::ask_for_hashes", Seam::read);
+      if (world_.setting.ails) seam_.wait_until(world_.now + world_.random.up_to(100));
+      const Pod* peer = find_server(contact);
+      const auto hash = peer != nullptr && peer->etcd.id == member ? hash_of(*peer, call.revision) : std::nullopt;
+      if (hash && !world_.rough(16)) hashes[member] = *hash;
+    }
+    // Nothing has changed, and yet the next decision may be another.
+    if (world_.diverged >= 0 || call.under_alarm) seam_.process.had_bad_luck = true;
     return hashes;
   }
 
   // A lease that fails is taken for the turn, which is a stated limit.
   void call(const TakeTurn& call) override try {
+    seam_.process.had_bad_luck = true;  // the next decision is another
     seam_.call("Network::call(TakeTurn)", Seam::change, [&] {
       History& cluster = cluster_at(call.contact);
+      if (!cluster.keys().alarms.empty()) fail(Cause::other, "an alarm stands");
       if (cluster.turn_until > world_.now) fail(Cause::turn_taken, "lease already exists");
       cluster.turn_until = world_.for_exactly(length_of_a_turn.count());
     });
@@ -94,8 +134,7 @@ class Wire final : public Network {
   }
 
   Alarms list_alarms(const Contact& contact) override try {
-    cluster_at(contact);
-    return world_.alarm.first == 0 ? Alarms{} : Alarms{.raised = {world_.alarm}};
+    return {.raised = cluster_at(contact).keys().alarms};
   } catch (const Failure& failure) {
     return {.problem = why::quoted(failure.what())};
   }
@@ -117,13 +156,30 @@ class Wire final : public Network {
     world_.stir();
   }
 
+  // Null unless its client port answers.
+  Pod* find_server(const Contact& contact) {
+    Pod* peer = pod_at(world_, resolve(world_, pod_, host_in(contact.client_url)));
+    return peer != nullptr && peer->etcd.takes_clients(world_.now) && reaches(world_, pod_, *peer) ? peer : nullptr;
+  }
+
+  Pod& server_at(const Contact& contact) {
+    server_ = find_server(contact);
+    if (server_ == nullptr) fail(Cause::no_answer, "no answer in time");
+    return *server_;
+  }
+
   // For a call that only needs a quorum.
   History& cluster_at(const Contact& contact) {
-    const Pod* peer = pod_at(world_, resolve(world_, pod_, host_in(contact.client_url)));
-    const bool answers = peer != nullptr && peer->etcd.published && reaches(world_, pod_, *peer);
-    const Pod* leader = answers ? working_leader(world_, *peer->etcd.cluster) : nullptr;
-    if (leader == nullptr || !linked(world_, *peer, *leader)) fail(Cause::no_answer, "no answer in time");
-    return *peer->etcd.cluster;
+    const Pod& peer = server_at(contact);
+    const Pod* leader = working_leader(world_, *peer.etcd.cluster);
+    if (leader == nullptr || !linked(world_, peer, *leader)) fail(Cause::no_answer, "no answer in time");
+    return *peer.etcd.cluster;
+  }
+
+  // The contact answers once it has applied the entry.
+  void await_entry() {
+    if (server_->lagging_until > world_.now) fail(Cause::no_answer, "no answer in time");
+    catch_up(world_, *server_);
   }
 
   // Returns the member that the call is about, which an add has made.
@@ -156,6 +212,7 @@ class Wire final : public Network {
   Seam& seam_;
   sim::World& world_;
   Pod& pod_;
+  Pod* server_ = nullptr;  // of the last call
 };
 
 }  // namespace

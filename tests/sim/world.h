@@ -20,7 +20,29 @@ using entrypoint::Step;
 struct Database {
   History* cluster = nullptr;
   int applied = -1;
-  Version version;  // the cluster's
+  Version version;         // the cluster's
+  std::uint64_t file = 0;  // the size to which it has grown; see file_size()
+  int defragmentations = 0;
+  Id variant = 0;  // unless zero, its keys have diverged; its copies have the same
+};
+
+// What etcd dies on, although the head of the WAL is sound.
+enum class Damage {
+  none,
+  pages,      // of the database, which can still be read
+  database,   // which cannot
+  log,        // in the middle
+  lost_tail,  // it shows only when the leader calls that has had it acknowledged
+};
+
+// Why etcd dies on sound data.
+enum class Ailment {
+  bad_settings,     // on any data
+  bad_certificate,  // once it has a leader
+  killed,
+  no_permission,  // which its last words tell
+  no_room,        // which they do not
+  new_version,    // that refuses the data of the last
 };
 
 struct Volume {
@@ -30,7 +52,8 @@ struct Volume {
   int stored = -1;     // the last entry of the cluster's log that is on this disk
   int committed = -1;  // the last that it knows to be committed
   bool has_v2_entries = false;
-  bool is_defragmented = false;
+  Damage damage = Damage::none;
+  std::uint64_t damaged_in = 0;  // a term
   Database database;
   std::vector<Database> set_aside;
   std::map<entrypoint::RepairKind, Time> repairs;  // when the last of each kind was noted
@@ -41,6 +64,7 @@ struct Volume {
   bool is_copy = false;
   std::uint64_t ahead_by = 0;  // of its cluster, which was taken back in time
   bool has_copied_request = false;
+  bool has_failed_check = false;              // etcd's own, at its last start
   bool asked_by_hand = false;                 // who left the disk's request
   bool had_record = false;                    // of its last start, when it was misplaced
   std::array<bool, ordinals> rivals_heard{};  // the pods that showed the same cluster's data to `recover`
@@ -61,18 +85,21 @@ struct Etcd {
   bool misled = false;  // it took its ID from a list that the survey before its start did not show
   bool replaying = false;
   bool published = false;  // its client port answers
-  Id leader = 0;           // as it believes
+  Time busy_until = 0;     // with a defragmentation, in which that does not
+  bool has_outgrown_quota = false;
+  Id leader = 0;  // as it believes
   std::uint64_t term = 0;
   Time election = never;  // when it gives up on a leader that it cannot hear
 
   bool up() const { return stage == Stage::up; }
+  bool takes_clients(Time now) const { return published && busy_until <= now; }
 };
 
 // The product's commands. Each may run once in a pod.
 enum Command { run, promote, leave, reconcile, by_hand, probe, commands };
 
 // What the operator may type.
-enum class Order { remove, rejoin, recover, recover_yes, recover_empty, recover_empty_yes };
+enum class Order { remove, rejoin, recover, recover_yes, recover_empty, recover_empty_yes, defrag, defrag_compact };
 
 // What a process's last survey has really reached. Only the checks read it.
 struct Survey {
@@ -112,6 +139,8 @@ struct Process {
   Survey survey;
   Time watching_since = 0;        // the end of the first in an unbroken row of surveys that showed a leader
   std::map<Id, Time> last_heard;  // as etcd
+  Time compared_at = 0;           // the members' hashes, last
+  bool has_replaced = false;      // its member's data, since its last decision
   Order order = Order::remove;
   int target = 0;  // the ordinal to remove
 
@@ -137,6 +166,8 @@ struct Pod {
   bool could_be_told = false;  // of its removal, at the last such exit
   bool has_refused = false;    // the operator's last `recover`
   Time stopped = -never;       // last, after `leave`
+  int replaced_after = -1;     // so many harms, by a repair that could know whose keys differ
+  Time added_after = -never;   // an exact survey that began then
 
   // Faults.
   Time pending_until = 0;
@@ -145,6 +176,8 @@ struct Pod {
   Time cut_off_until = 0;  // those that are cut off still reach each other
   Time deaf_until = 0;     // its etcd reaches no other, although it answers a survey
   Time full_until = 0;
+  Ailment ailment = Ailment::bad_settings;
+  Time ailing_since = -never, ailing_until = 0;
   Time replay_time = 0;  // for which its etcd shows an old list after each start
   Time linked_since = 0;
   bool sends_bare_503 = false;  // in place of a beacon beside an unreadable WAL, as the first release does
@@ -193,7 +226,11 @@ struct Setting {
   bool automatic_recovery = false;
   bool restore = false;
   bool auth = false;
+  bool repairs_data = true, repairs_space = true, compacts = false, publishes_metrics = false;
+  bool corruption_checks = false;
+  std::uint64_t quota = 64 << 20, snapshot_count = 0;
   bool fragmented = false;
+  bool ails = false;           // the faults of ailments.h may strike
   bool by_address = false;     // the members are listed by address at first, as fuel-ccp's are
   bool unlucky_calls = false;  // any call through the seam may crash or fail
   Version first_image;
@@ -229,9 +266,8 @@ struct World {
   Time dns_down_until = 0;
   Time api_down_until = 0;
   Time store_down_until = 0;
-  std::vector<bool> snapshots;       // whether each is sound, newest first
-  std::pair<Id, std::string> alarm;  // that a member has raised
-  Pod* last_moved = &pods[0];        // of its processes
+  std::vector<bool> snapshots;  // whether each is sound, newest first
+  Pod* last_moved = &pods[0];   // of its processes
   Pod* last_to_act = nullptr;
   bool has_kubelet = true;
 
@@ -246,7 +282,12 @@ struct World {
   int ways_out_needed = 0;                // at most, for that
   Time disturbed = -60 * second;          // when the last one struck
   Time requested = -60 * second;          // when a command last stopped an etcd, for its request or after a trial
-  Time changed = 0;                       // when anything last changed that a survey could see
+  Time paused_until = -60 * second;       // when the last defragmentation ends
+  Time diverged = -never;                 // when a member last did
+  const History* first_to_ail = nullptr;  // if it was whole when one member's data went bad
+  int compactions_at_rest = 0;
+  bool has_typed_defrag = false;
+  Time changed = 0;  // when anything last changed that a survey could see
 
   // When each actor moves next. A pod has one for each command, then its etcd, its kubelet, and what stops its etcd.
   enum Actor { etcd = commands, kubelet, stopper, actors };
