@@ -18,7 +18,7 @@ def with_metrics_port(cluster, port):
 
 
 @pytest.mark.lines("3.3", since="3.3")  # which has no /livez
-@pytest.mark.parametrize("port", ["client port", "metrics port"])
+@pytest.mark.parametrize("port", ["peer port", "metrics port"])
 def test_a_frozen_etcd_is_not_alive(pods, line, port):
     pod = with_metrics_port(pods(1), port).up()[0]
     assert_alive(pod)
@@ -32,7 +32,7 @@ def test_a_frozen_etcd_is_not_alive(pods, line, port):
 
 
 @pytest.mark.lines(since="3.3")
-@pytest.mark.parametrize("port", ["client port", "metrics port"])
+@pytest.mark.parametrize("port", ["peer port", "metrics port"])
 def test_it_needs_no_quorum_even_after_a_restart(pods, line, port):
     cluster = with_metrics_port(pods(2), port).up()
     survivor = cluster[0]
