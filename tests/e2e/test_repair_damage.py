@@ -202,7 +202,7 @@ def test_a_kill_at_each_stage_of_the_experiment_leaves_nothing_behind(loopback):
     assert len(list(member.volume.rglob("*.wal"))) == 2
 
 
-@pytest.mark.lines("3.3", since="3.3")
+@pytest.mark.lines(since="3.3")
 def test_the_scratch_etcd_never_serves_a_client(loopback, line):
     cluster = fragile(loopback)
     writer, member = cluster.writer(interval=0.2), cluster.followers()[0]

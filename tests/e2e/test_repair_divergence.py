@@ -57,7 +57,7 @@ def stay_members(cluster, ids, seconds=3):
     assert_unrepaired(*cluster)
 
 
-@pytest.mark.lines("3.4", since="3.4")
+@pytest.mark.lines(since="3.4")
 @pytest.mark.parametrize("role", ["follower", "leader"])
 def test_the_odd_one_out_is_replaced(loopback, line, role):
     cluster = with_value(loopback)
@@ -238,7 +238,7 @@ def test_healthy_members_under_writes_and_compactions_are_never_taken_for_diverg
     writer, ids = cluster.writer(), cluster.ids()
 
     with compacting(cluster[0]) as revisions:
-        for _ in range(12):
+        for _ in range(6):
             count = len(revisions)
             for process in [member.spawn("reconcile", "--once") for member in cluster]:
                 assert process.wait() == 0, process

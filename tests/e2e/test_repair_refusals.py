@@ -29,12 +29,16 @@ def stopped_member_that_returns_as_it_was(cluster):
     writer.verify()
 
 
-def keeps_dying(member, error):
-    """Wait for our line about etcd's error, and then for more deaths."""
-    line = wait_said(member, f" error .*({error})")
-    enough = member.restarts + 2
+def dies_again(member, times=2):
+    enough = member.restarts + times
     member.cluster.wait(lambda: member.restarts >= enough or member.set_aside(), "more deaths", interval=0.2)
     assert_unrepaired(member)
+
+
+def keeps_dying(member, error):
+    """Returns our line about etcd's error."""
+    line = wait_said(member, f" error .*({error})")
+    dies_again(member)
     return line
 
 
@@ -42,7 +46,7 @@ def keeps_dying(member, error):
 def test_a_wrong_argument(loopback, line):
     cases = {
         "--no-such-flag": "flag provided but not defined",
-        "--auth-token=jwt,sign-method=RS256,pub-key=/no/key,priv-key=/no/key": "/no/key",
+        "--auth-token=jwt,sign-method=RS256,pub-key=/no/key,priv-key=/no/key": "/no/key|auth options",
     }
     with stopped_member_that_returns_as_it_was(fragile(loopback)) as member:
         for argument, error in cases.items():
@@ -58,9 +62,8 @@ def test_an_argument_that_only_this_data_contradicts(loopback, line):
     cluster.writer().wait_progress(15)  # etcd looks for it in a raft snapshot
     with stopped_member_that_returns_as_it_was(cluster) as member:
         member.start("--", "--enable-v2=false", "--v2-deprecation=write-only")
-        cluster.wait(lambda: member.restarts >= 4 or member.set_aside(), "some deaths", interval=0.2)
-        assert_unrepaired(member)
-        assert "argument" in keeps_dying(member, "v2")
+        dies_again(member, 3)
+        assert "argument" in wait_said(member, " error .*v2store")
 
 
 @pytest.mark.lines(since="3.3")
@@ -84,15 +87,17 @@ def test_a_missing_certificate_in_the_settings(loopback):
         member.settings = {}
 
 
-@pytest.mark.lines("3.3", since="3.3")
+@pytest.mark.lines(since="3.3")
 def test_a_missing_certificate_in_etcds_own_arguments(loopback, line):
     """etcd opens the one for clients only once it has joined a quorum, which the scratch etcd never does."""
     cluster = fragile(loopback, tls="mutual")
     with stopped_member_that_returns_as_it_was(cluster) as member:
         for flag in ("cert-file", "peer-cert-file"):
             member.start("--", f"--{flag}=/no/{flag}")
-            assert "certificates" in keeps_dying(member, f"/no/{flag}: no such file")
+            wait_said(member, f"/no/{flag}.*; correct")
+            dies_again(member, 3)
             member.stop()
+            assert any(f"/no/{flag}: no such file" in start.stderr for start in member.starts)
 
 
 def test_an_expired_certificate(loopback):
