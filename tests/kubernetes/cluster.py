@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import secrets
 from collections import namedtuple
 from pathlib import Path
 
@@ -37,6 +38,21 @@ class Cluster:
 
     def run(self, ordinal, *command, container="etcd", **options):
         return self.namespace.kubectl("exec", self.pod(ordinal), "--container", container, "--", *command, **options)
+
+    def shell(self, ordinal, script):
+        """What a script prints in a debugging container, which shares the pod's user and sees its processes."""
+        pod, name = self.pod(ordinal), f"shell-{secrets.token_hex(2)}"
+        debug = [f"--image={self.images.busybox}", "--profile=restricted", f"--container={name}"]
+        self.namespace.kubectl("debug", pod, *debug, "--", "sh", "-ec", script)
+
+        def ended():
+            statuses = self.namespace.get("pod", pod)["status"].get("ephemeralContainerStatuses", [])
+            return next((status["state"].get("terminated") for status in statuses if status["name"] == name), None)
+
+        status = wait(ended, f"`{script}` to end")["exitCode"]
+        output = self.namespace.kubectl("logs", pod, f"--container={name}")
+        assert status == 0, output
+        return output
 
     def etcdctl(self, *arguments, ordinal=0):
         # A login must fit into the dial time-out, and its bcrypt takes seconds on a busy node.

@@ -9,10 +9,7 @@ from namespace import wait
 
 def processes(etcd, ordinal):
     """The state and name of each process of a pod, as a debugging container sees them."""
-    pod, kubectl = etcd.pod(ordinal), etcd.namespace.kubectl
-    debug = [f"--image={etcd.images.busybox}", "--profile=restricted", "--container=ps"]
-    kubectl("debug", pod, *debug, "--", "ps", "-o", "stat,comm")
-    listing = wait(lambda: kubectl("logs", pod, "--container=ps"), "the list of processes")
+    listing = etcd.shell(ordinal, "ps -o stat,comm")
     return [line.split(maxsplit=1) for line in listing.splitlines()[1:]]
 
 

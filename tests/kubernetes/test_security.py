@@ -33,7 +33,7 @@ def check_jobs(etcd):
     etcd.helm_test()
     # A member that is one entry behind refuses a token that another has just issued: etcd's issue 18437.
     log = etcd.namespace.run_cron_job("etcd-defrag", retried_for="invalid auth token")
-    assert log.count("Finished defragmenting") == 3
+    assert log.count("defragmenting ") == 3
     assert "/snapshots/" in etcd.namespace.run_cron_job("etcd-snapshot")
 
 

@@ -49,6 +49,12 @@ class Writer:
         lines = self._namespace.kubectl("logs", "writer", "--container=write").splitlines()
         return {PREFIX + number: float(time) for number, time in map(str.split, lines)}
 
+    def run(self, *command, **options):
+        """One of busybox's commands, beside the writer and with its etcdctl."""
+        return self._namespace.kubectl(
+            "exec", "writer", "--container=write", "--", "/tools/busybox", *command, **options
+        )
+
     def wait_for_more(self):
         count = len(self.acknowledged())
         return wait(lambda: len(keys := self.acknowledged()) > count and keys, "another write")
