@@ -55,9 +55,12 @@ def _sound_pod(world: World, spared: bool) -> Pod | None:
     return world.victim([pod for pod in pods if not spared or world.can_doubt(pod)])
 
 
+def _encoded(**fields: bytes) -> dict[str, str]:
+    return {name: base64.b64encode(value).decode() for name, value in fields.items()}
+
+
 def _delete(pod: Pod, start: bytes, end: bytes) -> object:
-    request = {"key": base64.b64encode(start).decode(), "range_end": base64.b64encode(end).decode()}
-    return pod.client.call("kv/deleterange", request, timeout=_CALL)
+    return pod.client.call("kv/deleterange", _encoded(key=start, range_end=end), _CALL)
 
 
 # Damaged data
@@ -78,7 +81,8 @@ def _hand_over_log(world: World) -> Fault:
 
 
 def _damage(harm: Callable[[Pod], None]) -> Kind:
-    forgets = harm in (damage.lose_wal_tail, damage.roll_back)
+    # etcd takes a garbled entry that has a sector of zeros for a torn write, and cuts the log off there.
+    forgets = harm in (damage.lose_wal_tail, damage.roll_back, damage.garble_wal_middle)
 
     def fault(world: World) -> Fault:
         """The pod loses its power, and returns with this harm to its data."""
@@ -186,10 +190,10 @@ def fill(world: World) -> Fault:
         return world.dice.choice(world.cluster.members)
 
     def is_refused() -> bool:
-        pod = any_pod()
+        """Two of these values fill a page, so a defragmentation alone gains too little."""
+        pairs = [_encoded(key=b"ballast/%02d" % number, value=bytes(1950)) for number in range(100)]
         try:
-            for _ in range(5):
-                pod.client.put(f"ballast/{world.dice.getrandbits(64):x}", bytes(100 << 10), _CALL)
+            any_pod().client.call("kv/txn", {"success": [{"request_put": pair} for pair in pairs]}, _CALL)
         except EtcdError as error:
             return "space exceeded" in str(error)
         return False
@@ -214,8 +218,8 @@ def fill(world: World) -> Fault:
 # With how often each is tried, as in FAULTS.
 INJURIES: dict[Kind, int] = {
     **{_damage(harm): 2 for harm in (*damage.DAMAGE.values(), damage.roll_back)},
-    diverge: 6,
-    port_in_use: 2,
+    diverge: 4,
+    port_in_use: 1,
     kill_starts: 2,
     fill: 1,
 }

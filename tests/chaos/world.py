@@ -117,9 +117,6 @@ class World:
             damage.age_repairs(pod)  # a member that was replaced within the hour would wait the next time
         if injury.forgets:
             self.forgetful.update(pod.starts[injury.first_start :])
-        for directory in set_aside:
-            for path in directory.glob("member/wal/*"):
-                os.truncate(path, 0)  # each takes 64 MB of memory
         self.injuries.remove(injury)
         self.healings.append(Healing(injury.kind, time.monotonic() - injury.since, bool(set_aside)))
 
@@ -150,6 +147,7 @@ class World:
     def observe(self) -> None:
         """Learn which of the unsure pods have become voters, and which have lost their entries for good."""
         self.read_repairs()
+        self._free_memory()
         for pod in self.unsure - self.held - self.injured:
             if pod in self.cluster.members:
                 if serves(pod):
@@ -160,6 +158,12 @@ class World:
             elif self._has_no_entry(pod):
                 self.note(f"{pod} has no entry")
                 self.unsure.remove(pod)
+
+    def _free_memory(self) -> None:
+        """The disks are in memory, where each file of a WAL that is set aside would keep its 64 MB."""
+        for pod in self.cluster.everyone:
+            for path in pod.data_dir.glob("set-aside/*/member/wal/*"):
+                os.truncate(path, 0)
 
     def _has_no_entry(self, pod: Pod) -> bool:
         witness = next((witness for witness in self.sound - self.held if serves(witness)), None)
