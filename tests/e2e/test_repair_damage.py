@@ -74,7 +74,8 @@ def test_what_etcd_heals_itself_is_left_to_it(loopback):
 
 @pytest.mark.lines("3.3", since="3.3")
 def test_a_leader_after_a_power_cut_under_mutual_tls_and_auth(pods, line):
-    cluster = fragile(pods, tls="mutual", auth=True)
+    # No early snapshots: an etcd 3.3 that learns of auth from a raft snapshot takes no token until it restarts.
+    cluster = pods(3, restart=True, tls="mutual", auth=True).up()
     cluster.enable_auth()
     writer, pod = cluster.writer(interval=0.2), cluster.leader()
     old_id = pod.member_id()
