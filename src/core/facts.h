@@ -79,8 +79,9 @@ struct Trial {
   };
   End end = End::lived;
   std::string last_words;
-  bool blames_host = false;  // its output tells of a want of space, memory or permission, or of a port in use
-  bool log_grew = false;     // measured for the last trial of an experiment only
+  bool blames_host =
+      false;              // its output tells of a want of space, memory or permission, of a port in use, or of a flag
+  bool log_grew = false;  // measured for the last trial of an experiment only
 };
 
 // What came of CompareHashes.

@@ -24,7 +24,7 @@ extern const Why<> a_blank_disk, a_disk_with_leftovers, an_unreadable_wal, stage
     may_lack_room, request_is_stored, request_needs_restart, request_stops_etcd, others_follow, others_need_rejoin,
     cannot_bump_revision, last_start_died_young, lived_on_scratch, etcd_was_killed, cluster_may_be_anothers,
     before_replacing, hashes_are_unknown, others_differ, repair_is_off, was_replaced_lately, comparison_is_due,
-    corrupt_alarm_stands, leader_clears_alarm, usage_is_unknown, all_have_room, leader_compacts,
+    corrupt_alarm_stands, leader_clears_alarm, usage_is_unknown, all_have_room, quota_is_unknown, leader_compacts,
     only_history_is_in_the_way, alarms_are_unknown, type_compact, has_expired, check_the_disk, nothing_is_needed;
 extern const Why<Bytes> no_room_for_second_copy, defrag_needs_room, history_fills_quota;
 extern const Why<ClusterId> electing, no_leader, cluster_answers_after_all, not_listed, cluster_has_no_version,

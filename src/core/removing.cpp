@@ -109,6 +109,7 @@ Reason objection_to_rejoin(const Facts& facts) {
   // A quorum of the others holds every acknowledged write, and can remove us.
   if (others >= quorum_of(cluster->voters())) return {};
   const Reason advice = going > 1                ? why::volume_is_anothers()
+                        : going == 0             ? why::bring_others_back()
                         : cluster->voters() == 1 ? why::is_the_only_copy()
                         : cluster->voters() == 2 ? why::remove_instead(facts.self.name)
                                                  : why::bring_others_back();

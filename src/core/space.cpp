@@ -118,7 +118,9 @@ Step finish_defrag(const Cluster& cluster, const DefragProgress& progress) {
   const RaisedAlarms alarms = alarms_of_kind(*progress.alarms, "NOSPACE");
   if (alarms.empty()) return done(summary);
   const Peer* full = full_member(cluster);
-  if (full == nullptr) return cluster.call(ClearAlarms{{}, alarms}, why::all_have_room());
+  const bool knows_quota = quota_of(*cluster.best_informed) != 0;
+  if (full == nullptr)
+    return cluster.call(ClearAlarms{{}, alarms}, knows_quota ? why::all_have_room() : why::quota_is_unknown());
   const Reason raise = raise_quota(full->status.db_size, *full);
   return refuse(why::alarm_must_stay(summary, quota_of(*full), progress.compacts ? raise : why::try_compacting(raise)));
 }

@@ -47,8 +47,8 @@ bool says_any(const HttpReply& reply, std::initializer_list<const char*> texts) 
 }
 
 bool wants_login(const HttpReply& reply) {
-  return says_any(reply, {"user name is empty", "user name not found", "invalid auth token", "permission denied",
-                          "revision of auth store is old"});
+  return says_any(reply, {"user name is empty", "user name not found", "auth: user not found", "invalid auth token",
+                          "permission denied", "revision of auth store is old"});
 }
 
 HttpReply succeeded(HttpReply reply) {
@@ -71,7 +71,7 @@ Problem problem_of(const HttpReply& reply) {
   if (reply.ok()) return {Cause::other, "a garbled reply"};
   // v2 says no more than "Internal Server Error" of an unhealthy cluster.
   const bool is_login = says_any(reply, {"authentication failed", "user name is empty", "user name not found",
-                                         "permission denied", "Insufficient credentials"});
+                                         "auth: user not found", "permission denied", "Insufficient credentials"});
   const Cause cause = is_login                                                          ? Cause::refused_login
                       : says_any(reply, {"unhealthy cluster", "Internal Server Error"}) ? Cause::unhealthy_cluster
                       : says_any(reply, {"lease already exists"})                       ? Cause::turn_taken

@@ -51,7 +51,10 @@ Trial judge_end(int exit_status, const std::string& output) {
                         "failed to create new OS thread",
                         "already in use",
                         "already locked"};
-  return {Trial::End::died, last_words(output), any_of(excuses, says)};
+  // An argument may forbid what this data holds, and every fresh copy would hold too.
+  const std::string words = last_words(output);
+  const bool names_a_flag = words.find(" --") != std::string::npos || says("disallowed custom content");
+  return {Trial::End::died, words, names_a_flag || any_of(excuses, says)};
 }
 
 // The other founder never comes, so no client is ever served. Nothing in its list is ours, so no pod takes it for ours.

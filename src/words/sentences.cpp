@@ -114,8 +114,8 @@ SAY(etcd_was_killed,
     "etcd was stopped from outside, or ended in good order; if that goes on, check its memory limit, the kernel's log "
     "and the liveness probe");
 SAY(etcd_blames_host,
-    "etcd dies of its surroundings ({0}); check the volume's free space and permissions, the memory limit and the "
-    "ports");
+    "etcd dies of its surroundings ({0}); check the volume's free space and permissions, the memory limit, the ports "
+    "and its arguments");
 SAY(etcd_dies_anywhere,
     "etcd dies on an empty directory too ({0}); correct its arguments, its certificates or its ports");
 SAY(etcd_dies_later,
@@ -338,6 +338,7 @@ SAY(defrag_needs_all, "a defragmentation needs every voter to serve, but {0} doe
 SAY(defrag_needs_room, "a defragmentation of this member needs {0} free on its volume; free or enlarge that");
 SAY(usage_is_unknown, "a NOSPACE alarm stops writes, and etcd's quota or database cannot be read; run `{run:defrag}`");
 SAY(all_have_room, "every member's database is well under its quota");
+SAY(quota_is_unknown, "this etcd does not tell its quota, and raises the alarm again if it is still due");
 SAY(alarm_has_outlived, "member {0}, which raised it, is gone");
 SAY(live_keys_fill_quota, "a NOSPACE alarm stops writes, and live keys take {0} of the quota of {1}; {2}");
 SAY(raise_quota, "delete keys, or give every member --quota-backend-bytes={0}");
