@@ -67,7 +67,10 @@ def test_history_goes_only_with_compact_and_then_the_alarm_too(loopback, line):
     delete_keys(member)
 
     result = member.run("defrag")
-    assert result.returncode == 1 and "--compact" in result.stdout + result.stderr, result
+    if line in ("3.1", "3.2"):
+        assert result.returncode == 0 and "does not tell its quota" in result.stderr, result
+    else:
+        assert result.returncode == 1 and "--compact" in result.stderr, result
     assert has_history(member) and refuses_writes(member)
 
     defrag(member, "--compact")
