@@ -26,7 +26,7 @@ ExitStatus ready(const Invocation& invocation) {
 ExitStatus alive(const Invocation& invocation) {
   RealWorld real(invocation);
   Pod& pod = real.pod;
-  const int port = pod.settings.metrics_port;
+  const int port = pod.command_line.user_flags().contains("listen-metrics-urls") ? 0 : pod.settings.metrics_port;
   const HttpRequest request = port != 0 ? HttpRequest{.url = make_url(false, pod.identity.host, port) + "/livez"}
                                         : real.network.api.peer_request(pod.identity.member.peer_url, "/version");
   const bool runs = pod.volume.etcd_process().has_value();

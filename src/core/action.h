@@ -69,18 +69,20 @@ struct Defragment : CallAbout {};  // the contact is that member
 struct CompactHistory : CallTo {   // ends once the contact has done it; no failure if it was done before
   std::uint64_t revision = 0;
 };
-struct ClearAlarms : CallTo {
+struct ClearAlarms : CallTo {  // CORRUPT first
   RaisedAlarms alarms;
 };
 struct CompareHashes {
   std::map<Id, Contact> members;
-  std::uint64_t revision = 0;  // zero for each member's newest
-  bool under_alarm = false;    // each has applied a CORRUPT alarm, so nothing changes their keys
+  std::uint64_t revision = 0;   // zero for each member's newest
+  bool under_alarm = false;     // each has applied a CORRUPT alarm, so nothing changes their keys
+  std::uint64_t compacted = 0;  // Memory::compacted at the time
 };
 
 // Run etcd as a child, to see whether it lives; see damage.h.
 struct TryEtcd {
   bool on_scratch = false;  // and there as one of two founders, so that it never serves
+  bool skips_corruption_check = false;
 };
 
 // Become etcd.

@@ -61,12 +61,12 @@ std::optional<Step> obstacle_to_replacing(const Facts& facts, const Cluster* clu
 
   // The fresh copy comes from the others, so they must agree on it. Some cannot tell, and then it is as with any join.
   const auto others = members_to_compare(*cluster, facts.disk.member_id);
-  if (others.size() < 2 || facts.lasted({replaceable}, abandoned_after)) return std::nullopt;
+  if (others.size() < 2) return std::nullopt;
   const Comparison& last = facts.memory.comparison;
   const bool is_fresh = is_about(last, others) && !facts.lasted({compared, last.number}, between_failed_comparisons);
   if (!is_fresh) return Step{compare_all_keys(*cluster, others), why::before_replacing()};
-  if (!is_conclusive(last)) return wait(why::damaged_but(damage, why::hashes_are_unknown()));
-  return std::nullopt;
+  if (is_conclusive(last) || facts.lasted({replaceable}, abandoned_after)) return std::nullopt;
+  return wait(why::damaged_but(damage, why::hashes_are_unknown()));
 }
 
 bool others_disagree(const Facts& facts, const Cluster& cluster) {
@@ -89,7 +89,7 @@ bool has_died_in_trial(const Facts& facts) {
 
 bool is_damaged(const Facts& facts) {
   const auto& trials = facts.memory.trials;
-  return facts.disk.garbled || (trials.size() == trials_in_all && trials.back().end == died && !alibi_in(trials));
+  return facts.disk.garbled || (trials.size() >= trials_in_all && trials.back().end == died && !alibi_in(trials));
 }
 
 Reason describe_damage(const Facts& facts) {
@@ -107,6 +107,10 @@ Reason damage_found_by_another(const Facts& facts) {
 std::optional<Step> check_for_damage(const Facts& facts, const Cluster* cluster, Restart restart) {
   const auto& trials = facts.memory.trials;
   if (trials.empty() && died_young(facts.disk)) return Step{TryEtcd{}, why::last_start_died_young()};
+  Restart unchecked = restart;
+  unchecked.skips_corruption_check = true;
+  if (trials.size() > trials_in_all && trials.back().end == lived)
+    return Step{unchecked, why::not_damage(why::dies_of_its_check(trials.front().last_words))};
   if (trials.empty() || (trials.size() != on_scratch + 1 && trials.back().end == lived)) return std::nullopt;
   const Text& error = trials.front().last_words;
   Reason alibi = alibi_in(trials);
@@ -122,10 +126,13 @@ std::optional<Step> check_for_damage(const Facts& facts, const Cluster* cluster,
   if (trials.size() < trials_in_all) return Step{TryEtcd{}, why::lived_on_scratch()};
 
   INVARIANT(is_damaged(facts));
-  // etcd's check at start-up also kills a sound member beside a diverged one, and the majority then needs its hash.
-  restart.skips_corruption_check = true;
+  // etcd's check at start-up also kills a sound member beside a diverged one, and only a majority can tell which is
+  // which. Later on there is no such trial: a log that has lost its tail would pass it once the leader is gone.
+  const bool is_fresh = trials.size() == trials_in_all && !facts.lasted({experimented, trials_in_all}, time_to_elect);
+  if (facts.checks_corruption && is_fresh && objection_to_rejoin(facts))
+    return Step{TryEtcd{.skips_corruption_check = true}, why::check_may_be_the_cause()};
   if (cluster != nullptr && others_disagree(facts, *cluster))
-    return Step{restart, why::not_damage(why::others_differ())};
+    return Step{unchecked, why::not_damage(why::others_differ())};
   const Reason damage = describe_damage(facts);
   return obstacle_to_replacing(facts, cluster, damage).value_or(Step{SetAside{true}, why::is_damaged(damage)});
 }

@@ -22,7 +22,7 @@ struct Database {
   std::uint64_t applied = 0;  // the last entry of the log that it holds
   bool has_keys = false;
   RaisedAlarms alarms;
-  std::uint64_t transaction = 0;  // grows with each change of the file
+  std::uint64_t keys_stamp = 0;  // changes with each write of a key, and each compaction
 };
 
 // How large the database would be after a defragmentation, by a reading of all of it. etcd's own figure lags while an

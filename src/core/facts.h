@@ -26,7 +26,7 @@ struct Setup {
   Duration founding_wait{};
   bool checks_upgrades = true, recovers_unasked = false, enables_auth = false;
   std::string restore_from;  // a snapshot store, if any
-  bool repairs_data = true, repairs_space = true, compacts_unasked = false;
+  bool repairs_data = true, repairs_space = true, compacts_unasked = false, checks_corruption = false;
   std::uint64_t snapshot_count = 0;  // etcd's flag, if it is given
   bool publishes_metrics = false;
 };
@@ -60,7 +60,7 @@ struct Condition {
     member_listed,     // subject: the ID of a member of our disk's cluster, while that has a leader
     peer_joining,      // subject: the ordinal of a blank member that has a cluster with a leader to join
     experimented,      // subject: how many trials have been run
-    replaceable,       // the data is damaged, and the cluster can spare it
+    replaceable,       // the data is damaged, and may be replaced
     compared,          // subject: Comparison::number
     compacted_at,      // subject: Memory::compacted
     first_to_defrag,   // subject: the ID of the member whose turn it is
@@ -86,8 +86,9 @@ struct Trial {
 
 // What came of CompareHashes.
 struct Comparison : CompareHashes {
-  std::map<Id, Hash> hashes;  // of those that gave one
-  std::uint64_t number = 0;   // counts up
+  std::map<Id, Hash> hashes;        // of those that gave one
+  std::uint64_t number = 0;         // counts up
+  bool repeats_difference = false;  // the one before it had the same members differ
 };
 
 // What this process knows of its own earlier steps. Losing it in a crash never makes a pod bolder.

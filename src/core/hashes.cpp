@@ -36,6 +36,13 @@ CompareHashes compare_all_keys(const Cluster& cluster, std::map<Id, Contact> mem
   return call;
 }
 
+Comparison next_comparison(const Comparison& last, const CompareHashes& call, std::map<Id, Hash> hashes) {
+  Comparison next{call, std::move(hashes), last.number + 1};
+  next.repeats_difference =
+      is_about(last, call.members) && is_conclusive(last) && !all_agree(last) && odd_members(last) == odd_members(next);
+  return next;
+}
+
 bool is_about(const Comparison& comparison, const std::map<Id, Contact>& members) {
   const auto id = [](const auto& member) { return member.first; };
   return std::ranges::equal(comparison.members, members, {}, id, id);

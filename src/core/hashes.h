@@ -10,6 +10,9 @@ std::map<Id, Contact> members_to_compare(const Cluster& cluster, Id without = 0)
 // At a revision that all of them have. Each member reads its whole database for this.
 CompareHashes compare_all_keys(const Cluster& cluster, std::map<Id, Contact> members);
 
+// What to remember of a call, in place of the comparison before it.
+Comparison next_comparison(const Comparison& last, const CompareHashes& call, std::map<Id, Hash> hashes);
+
 bool is_about(const Comparison& comparison, const std::map<Id, Contact>& members);
 // Whether every member has given a hash, and a difference between two would be one of their data.
 bool is_conclusive(const Comparison& comparison);

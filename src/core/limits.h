@@ -88,9 +88,10 @@ constexpr Duration between_replacements = 1h;      // a disk that fails twice in
 constexpr Duration between_comparisons = 50s;      // at least; shorter than `between_full_surveys`
 constexpr Duration comparison_rest_per_mib = 30s;  // keeps hashing under a 10,000th of a member's time
 constexpr Duration between_failed_comparisons = 10s;  // as when a compaction came between two hashes
-constexpr Duration time_to_compact = 2min;            // after which a member has stored that compaction's hash
-constexpr Duration hash_deadline = 60s;               // for the largest database
-constexpr std::uint64_t cheap_to_hash = 100 << 20;    // a hash holds up its member's writes, here for about 0.1 s
+constexpr Duration time_to_confirm = 5s;            // a difference, by a second comparison; outlasts a small compaction
+constexpr Duration time_to_compact = 2min;          // after which a member has stored that compaction's hash
+constexpr Duration hash_deadline = 60s;             // for the largest database
+constexpr std::uint64_t cheap_to_hash = 100 << 20;  // a hash holds up its member's writes, here for about 0.1 s
 
 // Space. The percentages are of the quota, unless they say otherwise.
 constexpr std::uint64_t worth_defragmenting = 100 << 20;  // less free space in a file is not worth a member's pause

@@ -22,10 +22,11 @@ extern const Why<> a_blank_disk, a_disk_with_leftovers, an_unreadable_wal, stage
     its_disk_is_blank, another_etcd_is_there, it_has_no_leader, make_space_first, finding_outlived, finding_no_leader,
     finding_request, type_rejoin, type_prune, type_defrag, type_disarm, free_the_volume, prune_the_volume,
     may_lack_room, request_is_stored, request_needs_restart, request_stops_etcd, others_follow, others_need_rejoin,
-    cannot_bump_revision, last_start_died_young, lived_on_scratch, etcd_was_killed, cluster_may_be_anothers,
-    before_replacing, hashes_are_unknown, others_differ, repair_is_off, was_replaced_lately, comparison_is_due,
-    corrupt_alarm_stands, leader_clears_alarm, usage_is_unknown, all_have_room, quota_is_unknown, leader_compacts,
-    only_history_is_in_the_way, alarms_are_unknown, type_compact, has_expired, check_the_disk, nothing_is_needed;
+    cannot_bump_revision, last_start_died_young, lived_on_scratch, check_may_be_the_cause, difference_is_unconfirmed,
+    etcd_was_killed, cluster_may_be_anothers, before_replacing, hashes_are_unknown, others_differ, repair_is_off,
+    was_replaced_lately, comparison_is_due, corrupt_alarm_stands, leader_clears_alarm, usage_is_unknown, all_have_room,
+    quota_is_unknown, leader_compacts, only_history_is_in_the_way, alarms_are_unknown, type_compact, has_expired,
+    check_the_disk, nothing_is_needed;
 extern const Why<Bytes> no_room_for_second_copy, defrag_needs_room, history_fills_quota;
 extern const Why<ClusterId> electing, no_leader, cluster_answers_after_all, not_listed, cluster_has_no_version,
     cannot_remove_without_quorum, has_quorum_without_us, room_is_needed, nothing_to_recover, quorum_is_lost,
@@ -54,8 +55,8 @@ extern const Why<Text> quoted, a_database_without_wal, data_set_aside, peer_is_u
     finding_outsider, finding_fragmented, finding_disk_unknown, finding_unreadable_wal, finding_namesake,
     finding_missing, leftovers_are_set_aside, start_is_not_noted, skipping_snapshot, restored, restored_older,
     auth_is_enabled, nothing_to_prune, a_garbled_wal, data_that_etcd_dies_on, died_on_its_data, etcd_blames_host,
-    etcd_dies_anywhere, etcd_dies_later, volume_is_too_full, leader_is_next, another_defragments_first, has_compacted,
-    repair_is_not_noted, metrics_are_not_served;
+    etcd_dies_anywhere, etcd_dies_later, dies_of_its_check, volume_is_too_full, leader_is_next,
+    another_defragments_first, has_compacted, repair_is_not_noted, metrics_are_not_served;
 extern const Why<ToRemove> remove_instead, type_remove;
 extern const Why<Version> we_ran, another_ran, old_entries_unapplied, promotion_is_misrecorded;
 extern const Why<Bytes, Bytes> is_worth_defragmenting, finding_volume_low;

@@ -12,8 +12,12 @@ constexpr std::uint64_t percent_of(std::uint64_t whole, std::uint64_t percent) {
 std::uint64_t quota_of(const Peer& peer) { return peer.heard.metrics.quota; }
 bool fits(std::uint64_t size, const Peer& peer) { return size < percent_of(quota_of(peer), full_percent); }
 
+// None beside CORRUPT, which etcd up to 3.5 would lift with them.
+RaisedAlarms clearable(const RaisedAlarms& alarms) {
+  return alarms_of_kind(alarms, "CORRUPT").empty() ? alarms : RaisedAlarms();
+}
 RaisedAlarms space_alarms(const Facts& facts) {
-  return facts.disk.database ? alarms_of_kind(facts.disk.database->alarms, "NOSPACE") : RaisedAlarms();
+  return facts.disk.database ? clearable(facts.disk.database->alarms) : RaisedAlarms();
 }
 
 bool is_fragmented(const Status& status) {
@@ -98,7 +102,7 @@ Step relieve_alarm(const Facts& facts, const Cluster& cluster, const Peer& own) 
     return leads ? cluster.call(ClearAlarms{{}, space_alarms(facts)}, why::all_have_room())
                  : wait(why::leader_clears_alarm());
   const auto [with_history, live] = *facts.usage;
-  if (fits(with_history, *full) && full != &own)
+  if (fits(with_history, *full) && fits(own.status.db_size, own))
     return wait(why::another_defragments_first(cluster.entry(full->member_id)->label()));
   // A compaction cannot be undone, so it takes both the setting and the prospect that it will help.
   if (!fits(live, *full) || live == with_history)
@@ -115,8 +119,9 @@ Step finish_defrag(const Cluster& cluster, const DefragProgress& progress) {
       sizes.push_back(why::went_from_to(cluster.entry(id)->label(), before, peer->status.db_size));
   const Reason summary = why::defragmented(sizes);
   if (!progress.alarms) return wait(both(summary, why::alarms_are_unknown()));
-  const RaisedAlarms alarms = alarms_of_kind(*progress.alarms, "NOSPACE");
-  if (alarms.empty()) return done(summary);
+  if (alarms_of_kind(*progress.alarms, "NOSPACE").empty()) return done(summary);
+  const RaisedAlarms alarms = clearable(*progress.alarms);
+  if (alarms.empty()) return refuse(both(summary, why::corrupt_alarm_stands()));
   const Peer* full = full_member(cluster);
   const bool knows_quota = quota_of(*cluster.best_informed) != 0;
   if (full == nullptr)

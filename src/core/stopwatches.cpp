@@ -21,10 +21,11 @@ std::vector<Condition> conditions_in(const Facts& facts) {
   if (facts.disk.request != Request::none && other_claim(facts) == nullptr) conditions.push_back({claim_unopposed});
   if (!facts.name_published) conditions.push_back({name_unpublished});
   if (!facts.memory.trials.empty()) conditions.push_back({experimented, facts.memory.trials.size()});
-  if (is_damaged(facts) && !objection_to_rejoin(facts)) conditions.push_back({replaceable});
   if (facts.memory.comparison.number != 0) conditions.push_back({compared, facts.memory.comparison.number});
   if (facts.memory.compacted != 0) conditions.push_back({compacted_at, facts.memory.compacted});
   for (const Cluster& cluster : find_clusters(facts)) {
+    if (is_damaged(facts) && cluster.has_leader && !objection_to_rejoin(facts) && !objection_to_replace(facts, cluster))
+      conditions.push_back({replaceable});
     if (const auto queue = defrag_queue(facts, cluster); !queue.empty())
       conditions.push_back({first_to_defrag, queue.front()});
     if (!cluster.has_leader) conditions.push_back({leaderless, cluster.id});

@@ -58,7 +58,6 @@ BoltFile::BoltFile(const Path& path) : file_(open_file(path, O_RDONLY)) {
   if (second && (!meta || second->transaction > meta->transaction)) meta = second;
   require(meta.has_value());
   page_size_ = meta.value_or(Meta{}).page_size;
-  transaction_ = meta.value_or(Meta{}).transaction;
   require(page_size_ >= meta_size);
   buckets_ = read_tree(read_page(meta.value_or(Meta{}).root), visit_limit);
 }

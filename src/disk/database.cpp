@@ -30,13 +30,16 @@ std::optional<Database> read_database(const Path& file) try {
   RaisedAlarms alarms;
   for (const auto& [alarm, nothing] : bolt.read_bucket("alarm", entry_limit))
     alarms.emplace(number_field(alarm, 1), number_field(alarm, 2) == 1 ? "NOSPACE" : "CORRUPT");
+  auto meta = bolt.read_bucket("meta", entry_limit);
+  const auto newest = bolt.read_bucket("key", 1);
+  const std::string revisions = (newest.empty() ? "" : newest.rbegin()->first) + meta["finishedCompactRev"];
   return Database{
       .members = *members,
       .cluster_version = parse_version(bolt.read_bucket("cluster", entry_limit)["clusterVersion"]).value_or(Version{}),
-      .applied = from_big_endian(bolt.read_bucket("meta", entry_limit)["consistent_index"]),
-      .has_keys = !bolt.read_bucket("key", 1).empty(),
+      .applied = from_big_endian(meta["consistent_index"]),
+      .has_keys = !newest.empty(),
       .alarms = std::move(alarms),
-      .transaction = bolt.transaction()};
+      .keys_stamp = std::hash<std::string>()(revisions)};
 } catch (const std::runtime_error&) {
   return std::nullopt;
 }

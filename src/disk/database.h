@@ -29,7 +29,8 @@ class BoltFile {
  public:
   explicit BoltFile(const Path& path);
 
-  // Keys and values of a top-level bucket, of whole pages until there are `enough`. Empty if there is no such bucket.
+  // Keys and values of a top-level bucket, from its last page on until there are `enough`. Empty if there is no such
+  // bucket.
   std::map<std::string, std::string> read_bucket(const std::string& name, std::size_t enough) const;
   // All of a bucket, from its last key to its first.
   using Visit = std::function<void(std::string_view key, std::string_view value)>;
@@ -37,7 +38,6 @@ class BoltFile {
 
   Texts bucket_names() const;
   std::uint64_t page_size() const { return page_size_; }
-  std::uint64_t transaction() const { return transaction_; }
 
  private:
   using Entries = std::map<std::string, std::string>;
@@ -48,7 +48,7 @@ class BoltFile {
   void walk(std::string root, std::size_t page_count, const Visit& visit, const std::function<bool()>& enough) const;
 
   Descriptor file_;
-  std::uint64_t page_size_ = 0, transaction_ = 0;
+  std::uint64_t page_size_ = 0;
   Entries buckets_;
 };
 

@@ -1,6 +1,7 @@
 #include "jobs/loop.h"
 
 #include "core/explain.h"
+#include "core/hashes.h"
 #include "core/joining.h"
 
 namespace entrypoint {
@@ -111,7 +112,7 @@ std::optional<Step> Job::act(const Step& step) {
   };
   if (const auto* turn = std::get_if<TakeTurn>(&step.action)) return take_turn(*turn);
   if (const auto* asked = std::get_if<CompareHashes>(&step.action)) {
-    facts_.memory.comparison = {*asked, network_.ask_for_hashes(*asked), facts_.memory.comparison.number + 1};
+    facts_.memory.comparison = next_comparison(facts_.memory.comparison, *asked, network_.ask_for_hashes(*asked));
     return std::nullopt;
   }
   if (!step.is<DropRequest>()) return call(step, [&] { std::visit(send, step.action); });

@@ -1,5 +1,6 @@
 // `reconcile`: runs beside etcd, on the same volume and settings.
 
+#include "core/divergence.h"
 #include "core/reconciling.h"
 #include "jobs/jobs.h"
 #include "jobs/loop.h"
@@ -32,6 +33,7 @@ class Reconcile : public Job {
     read_room_and_repairs();
     survey({.asks_metrics = true});
     if (const Peer* own = own_etcd(facts_)) facts_.memory.compacted = own->heard.metrics.compacted;
+    if (facts_.memory.comparison.under_alarm && alarm_has_ended(facts_)) forget_hashes();
     is_leaderless_ = none_of(find_clusters(facts_), &Cluster::has_leader);
     if (!facts_.size_came_first && we_lead(facts_)) learn_size();
     if (const auto contact = auth_is_due(facts_) ? contact_for_auth(facts_) : std::nullopt)
@@ -63,9 +65,13 @@ class Reconcile : public Job {
     const auto obstacle = step.is<Defragment>() ? defragment(step) : Job::act(step);
     if (obstacle) return obstacle;
     if (const auto kind = repair_made_by(step)) note_repair(*kind, step);
-    if (step.is<ClearAlarms>()) facts_.memory.comparison.under_alarm = false;  // another alarm needs hashes of its own
+    if (step.is<ClearAlarms>()) forget_hashes();
     // Hashing takes time, so the survey before it is ground for no action.
     return step.is<CompareHashes>() && decide_reconcile(facts_).is<Done>() ? std::optional(decide()) : std::nullopt;
+  }
+
+  void forget_hashes() {
+    facts_.memory.comparison = {{.compacted = facts_.memory.compacted}, {}, facts_.memory.comparison.number};
   }
 
   std::optional<Step> defragment(const Step& step) {
@@ -77,11 +83,12 @@ class Reconcile : public Job {
     return problem.empty() ? std::nullopt : std::optional(wait(why::call_failed(step.action, problem)));
   }
 
-  // It is costly, so only once for each state of the file.
+  // It is costly, so only once for each state of the keys.
   void measure_if_full() try {
     const auto& database = facts_.disk.database;
+    if (database && database->alarms.empty()) facts_.memory.defragmented = 0;
     if (!facts_.repairs_space || !database || alarms_of_kind(database->alarms, "NOSPACE").empty()) return;
-    const std::pair state(facts_.disk.member_id, database->transaction);
+    const std::pair state(facts_.disk.member_id, database->keys_stamp);
     if (state != measured_) usage_ = volume_.measure_database();
     measured_ = state;
     facts_.usage = usage_;

@@ -121,11 +121,10 @@ void RealNetwork::call(const CompactHistory& call) try {
 
 void RealNetwork::call(const ClearAlarms& call) {
   constexpr int deactivate = 2, no_space = 1, corrupt = 2;
-  for (const auto& [member, alarm] : call.alarms) {
-    const json body{{"action", deactivate},
-                    {"memberID", std::to_string(member)},
-                    {"alarm", alarm == "NOSPACE" ? no_space : corrupt}};
-    api.call(call.contact, change("/maintenance/alarm", body));
+  for (const auto& [kind, number] : {std::pair("CORRUPT", corrupt), {"NOSPACE", no_space}}) {
+    for (const auto& [member, alarm] : alarms_of_kind(call.alarms, kind))
+      api.call(call.contact, change("/maintenance/alarm",
+                                    {{"action", deactivate}, {"memberID", std::to_string(member)}, {"alarm", number}}));
   }
 }
 

@@ -78,7 +78,8 @@ void move_to_scratch(Program& etcd, const Path& scratch, const MemberEntry& self
 
 Trial RealWorld::try_etcd(const TryEtcd& trial, const Disk& disk) {
   const Ticket founders = scratch_founders();
-  Program etcd = trial.on_scratch ? etcd_program(Found{founders}) : etcd_program(Restart{});
+  Program etcd = trial.on_scratch ? etcd_program(Found{founders})
+                                  : etcd_program(Restart{.skips_corruption_check = trial.skips_corruption_check});
   std::optional<Scratch> scratch;
   if (trial.on_scratch) {
     scratch.emplace(pod.volume);

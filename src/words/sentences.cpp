@@ -109,6 +109,10 @@ SAY(data_that_etcd_dies_on, "data on which etcd dies ({0})");
 SAY(last_start_died_young, "its last start did not get far, so this one is watched");
 SAY(died_on_its_data, "on its data it has died: {0}");
 SAY(lived_on_scratch, "on a scratch directory it runs");
+SAY(check_may_be_the_cause, "it may die only of its corruption check, so this time that is left out");
+SAY(dies_of_its_check,
+    "etcd dies only of its corruption check ({0}), and without a quorum of the others it is unknown who has diverged; "
+    "it starts without that check, so that the members' hashes can be compared");
 SAY(not_damage, "the data is left as it is, since {0}");
 SAY(etcd_was_killed,
     "etcd was stopped from outside, or ended in good order; if that goes on, check its memory limit, the kernel's log "
@@ -320,6 +324,7 @@ SAY(cannot_enable_auth, "cannot switch auth on yet: {0}");
 
 // divergence.h, space.h
 SAY(comparison_is_due, "to find a member that has diverged");
+SAY(difference_is_unconfirmed, "the members' hashes differ, and are compared again in a moment");
 SAY(has_diverged, "this member has DIVERGED: its keys differ from those on which {0} of {1} members agree");
 SAY(another_has_diverged,
     "{0} has diverged from the majority; `reconcile` beside it replaces it, or says why not; by hand, run `{1}`");

@@ -94,7 +94,7 @@ std::string say(const Action& action) {
       [](const Defragment& call) { return "defragment member " + hex(call.member); },
       [](const CompactHistory& call) { return fmt::format("compact the history up to revision {}", call.revision); },
       [](const ClearAlarms& call) {
-        return "clear the alarm " + (call.alarms.empty() ? "" : call.alarms.begin()->second);
+        return Text("clear the alarm ") + (alarms_of_kind(call.alarms, "CORRUPT").empty() ? "NOSPACE" : "CORRUPT");
       },
       [](const CompareHashes&) -> Text { return "compare the members' hashes"; },
       [](const TryEtcd& trial) {
