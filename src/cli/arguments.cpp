@@ -83,6 +83,11 @@ Texts read_flags(const Command& command, const Texts& arguments, Invocation& inv
 }  // namespace
 
 Parsed parse_arguments(Texts arguments, std::string_view version) {
+  // For a probe that may meet a release without `alive`: that prints its version, and so restarts nobody.
+  if (arguments.size() > 1 && arguments[0] == "--version" && arguments[1] == "--alive") {
+    arguments.erase(arguments.begin());
+    arguments.front() = "alive";
+  }
   Invocation invocation;
   if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
     invocation.etcd_arguments.assign(dashes + 1, arguments.end());
