@@ -15,7 +15,8 @@ ignores newer settings but has no `alive`, no `defrag` and no metrics. So what n
   {{- toYaml .Values.livenessProbe }}
 {{- else if and $own.enabled (kindIs "map" .Values.livenessProbe) }}
   {{- $probe := dict "periodSeconds" 30 "timeoutSeconds" 10 "failureThreshold" 24 }}
-  {{- $_ := set $probe "exec" (dict "command" (list "/usr/local/sbin/etcd-entrypoint" "alive")) }}
+  {{- /* `alive`, spelled so that an image which lacks it passes. */}}
+  {{- $_ := set $probe "exec" (dict "command" (list "/usr/local/sbin/etcd-entrypoint" "--version" "--alive")) }}
   {{- mergeOverwrite $probe (omit $own "enabled") | toYaml }}
 {{- end }}
 {{- end }}

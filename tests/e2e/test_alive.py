@@ -1,7 +1,7 @@
 """`alive` fails only for an etcd that a restart would help."""
 
 import pytest
-from harness import FakeServer, http_reply
+from harness import FakeServer, entrypoint, http_reply
 from harness.disasters import wait_no_leader
 from space import raise_alarm
 
@@ -29,6 +29,15 @@ def test_a_frozen_etcd_is_not_alive(pods, line, port):
 
     pod.thaw()
     assert_alive(pod)
+
+
+def test_the_charts_spelling_and_metrics_at_an_address_of_the_users(pods):
+    arguments = {"listen-metrics-urls": "http://127.0.0.1:2381"}
+    pod = pods(1, settings={"metrics_port": 2381, "additional_arguments": arguments}).up()[0]
+    probe = [entrypoint(), "--version", "--alive", *pod.command("alive")[2:]]
+    assert pod.run(command=probe).stdout == "alive\n"
+    pod.freeze()
+    assert pod.run(command=probe).returncode == 1
 
 
 @pytest.mark.lines(since="3.3")

@@ -230,7 +230,7 @@ def liveness_probe(helm, values):
 
 def test_the_liveness_probe_outlasts_a_defragmentation(helm):
     probe = liveness_probe(helm, {})
-    assert probe["exec"] == {"command": ["/usr/local/sbin/etcd-entrypoint", "alive"]}
+    assert probe["exec"] == {"command": ["/usr/local/sbin/etcd-entrypoint", "--version", "--alive"]}
     assert (probe["failureThreshold"] - 1) * probe["periodSeconds"] > 600
     assert probe["timeoutSeconds"] > 5, "`alive` itself waits for so long"
     assert liveness_probe(helm, {"defaultLivenessProbe": {"periodSeconds": 2}}) == probe | {"periodSeconds": 2}
@@ -291,7 +291,6 @@ def test_reused_values_ask_nothing_new_of_the_image_that_they_keep(helm, tmp_pat
     helm.chart = shutil.copytree(helm.chart, tmp_path / "chart")
     probe, settings = liveness_probe(helm, {}), settings_of(helm.statefulset(EVERYTHING)["template"])
     assert "older chart" not in notes(helm, tmp_path, {})
-    assert "runs `etcd-entrypoint alive`" in notes(helm, tmp_path, {}, "etcd", "--is-upgrade")
     old = yaml.safe_load((helm.chart / "values.yaml").read_text())
     del old["repair"], old["defaultLivenessProbe"], old["ports"]["reconcileMetrics"]
     del old["prometheusRule"]["runbookUrl"], old["prometheusRule"]["without"]

@@ -211,6 +211,26 @@ def test_a_healthy_member_that_fails_the_initial_check_beside_a_diverged_one_kee
         wait_only_replaced(diverged, diverged_id)
 
 
+def test_after_a_power_cut_a_diverged_member_that_starts_first_keeps_nobody_down(loopback):
+    cluster = with_value(loopback, settings=CHECKS)
+    diverged, *healthy = cluster
+    old_id = diverged.member_id()
+    for member in cluster:
+        member.stop()
+    damage.diverge(diverged, VALUE)
+    diverged.start()
+    cluster.wait(diverged.peer_list, "the diverged member's peer port")
+
+    healthy[0].start()
+    healthy[0].wait_log("dies only of its corruption check")
+    healthy[1].start()
+
+    cluster.wait_whole()
+    assert_unrepaired(*cluster)
+    reconcile(cluster)
+    wait_only_replaced(diverged, old_id)
+
+
 @contextlib.contextmanager
 def compacting(member):
     """Yields the revisions at which it has compacted."""

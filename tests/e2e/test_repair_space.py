@@ -156,6 +156,16 @@ def test_without_repair_compact_history_stays_until_someone_else_compacts(loopba
     wait_small(cluster)
 
 
+def test_a_second_alarm_of_the_same_kind_is_repaired_too(loopback):
+    cluster = loopback(1, settings=with_quota(repair={"compact": True})).up()
+    reconcile_beside(cluster)
+    for _ in range(2):
+        fill_up(cluster[0])
+        delete_keys(cluster[0])
+        wait_writable(cluster)
+        wait_small(cluster)
+
+
 def fill_up_with_history(cluster):
     """Large values leave free pages, which alone would end the alarm. So squeeze those out, and lower the quota."""
     member = cluster[0]

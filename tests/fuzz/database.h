@@ -19,6 +19,11 @@ inline void check_database(std::string_view input) {
   const auto database = read_database(file.path);
   // Damage must never pass for an empty disk.
   if (!database && input.size() > 16 << 10) PROPERTY(holds_data(file.path));
+  try {
+    const Usage usage = measure_usage(file.path);
+    PROPERTY(usage.with_history > 0 && usage.without_history > 0);
+  } catch (const std::runtime_error&) {  // as it may for a damaged file
+  }
   if (!database) return;
   PROPERTY(holds_data(file.path) == (database->has_keys || database->applied > 0));
   PROPERTY(

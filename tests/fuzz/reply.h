@@ -3,6 +3,7 @@
 #include "core/starting.h"
 #include "etcd/replies.h"
 #include "fuzz/property.h"
+#include "os/text.h"
 
 namespace entrypoint::fuzz {
 
@@ -53,6 +54,9 @@ inline void check_reply(std::string_view input) {
   if (const auto versions = parse_versions(input)) PROPERTY(parse_version(versions->server.text()) == versions->server);
   if (const auto id = parse_hex_id(input)) PROPERTY(parse_hex_id(hex(*id)) == id);
   if (const auto token = parse_token(input)) PROPERTY(is_one_plain_line(*token));
+  if (const auto hash = parse_hash(input, 1, 2)) PROPERTY(hash->revision == 2);
+  PROPERTY(parse_metrics(input).quota <= no_quota);
+  PROPERTY(is_one_plain_line(last_words(input)));
   PROPERTY(is_one_plain_line(health_problem(input)));
   const std::string error = parse_error(500, input);
   PROPERTY(!error.empty() && is_one_plain_line(error));

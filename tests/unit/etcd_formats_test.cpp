@@ -118,11 +118,37 @@ TEST_CASE("a refusal is read in each of its shapes") {
   CHECK(parse_error(503, body) == "no leader");
 }
 
-TEST_CASE("a log's length is read from Prometheus' floats") {
-  CHECK(parse_index_metrics(
-            "#\netcd_server_proposals_applied_total 7\netcd_server_proposals_committed_total 1.2345678e+07\n") ==
-        12345678);
-  CHECK(parse_index_metrics("#\netcd_server_proposals_committed_total NaN\n") == 0);
+TEST_CASE("a log's length and the quota are read from Prometheus' floats") {
+  CHECK(parse_metrics("#\netcd_server_proposals_applied_total 7\netcd_server_proposals_committed_total 1.2345678e+07\n")
+            .log_length == 12345678);
+  CHECK(parse_metrics("#\netcd_server_proposals_committed_total NaN\n").log_length == 0);
+  CHECK(parse_metrics("#\netcd_server_quota_backend_bytes 2.147483648e+09\n").quota == 1ULL << 31U);
+  CHECK(parse_metrics("#\netcd_server_quota_backend_bytes -1\n").quota == no_quota);
+}
+
+TEST_CASE("the 99th percentile of the syncs is a bucket of etcd's histogram") {
+  const auto with_slow = [](int slow) {
+    Text body = "#\netcd_disk_wal_fsync_duration_seconds_count 1000\n";
+    for (const Text bound :
+         {"0.001", "0.002", "0.004", "0.008", "0.016", "0.032", "0.064", "0.128", "0.256", "0.512"}) {
+      const int count = bound < "0.004" ? 0 : bound < "0.512" ? 1000 - slow : 1000;
+      body += "etcd_disk_wal_fsync_duration_seconds_bucket{le=\"" + bound + "\"} " + std::to_string(count) + "\n";
+    }
+    return parse_metrics(body);
+  };
+  CHECK(with_slow(10).fsync_p99 == 4ms);
+  CHECK(with_slow(11).fsync_p99 == 512ms);
+  CHECK(with_slow(11).slow_fsyncs == 11);
+}
+
+TEST_CASE("a hash is one member's, and reads the same by gRPC and by the gateway") {
+  const auto reply = [](const Text& compacted) {
+    return R"({"header":{"member_id":"7","revision":"9"},"hash":5,"compact_revision":")" + compacted + "\"}";
+  };
+  CHECK(parse_hash(reply("3"), 7, 0) == Hash{3, 9, 5});
+  CHECK(parse_hash(reply("3"), 7, 8) == Hash{3, 8, 5});
+  CHECK(parse_hash(reply("-1"), 7, 0).value() == parse_hash(reply("18446744073709551615"), 7, 0).value());
+  CHECK_FALSE(parse_hash(reply("3"), 6, 0));
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ TEST_CASE("the first answer tells what is there") {
 }
 
 TEST_CASE("a member list alone tells who answers, and no more") {
-  Heard heard{.list = {.cluster_id = our_cluster, .members = voters(3)}, .log_length = 7};
+  Heard heard{.list = {.cluster_id = our_cluster, .members = voters(3)}, .metrics = {.log_length = 7}};
   SECTION("by the peer URL") { heard.list.members[0].name = pod(1).name; }
   SECTION("or else by the name") { heard.list.members[1].peer_urls = {"http://old:2380"}; }
   const Peer peer = concluded(heard);

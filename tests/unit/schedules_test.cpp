@@ -2,6 +2,7 @@
 
 #include "core/health.h"
 #include "core/leaving.h"
+#include "core/reconciling.h"
 #include "core/removing.h"
 #include "core/starting.h"
 #include "unit/steps.h"

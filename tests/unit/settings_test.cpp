@@ -83,6 +83,24 @@ TEST_CASE("the data directory is the one that etcd will use") {
   CHECK(command_line("", {}, {"ETCD_WAL_DIR=/wal"}).wal_dir() == "/wal");
 }
 
+TEST_CASE("the corruption checks are spelled as each etcd knows them, and give way to the user's") {
+  const auto checks = [](Version version, const Texts& arguments = {}, const Texts& environment = {},
+                         Restart start = {}) {
+    Texts flags =
+        command_line(R"("corruption_checks":true)", arguments, environment).program("etcd", start, version).arguments;
+    std::erase_if(flags, [](const Text& flag) { return flag.find("heck") == Text::npos; });
+    return flags;
+  };
+  const Text initial = "--experimental-initial-corrupt-check";
+  CHECK(checks({3, 2, 32}).empty());
+  CHECK(checks({3, 5, 4}) == Texts{initial + "=true"});
+  CHECK(checks({3, 5, 5}) == Texts{"--experimental-compact-hash-check-enabled=true", initial + "=true"});
+  CHECK(checks({3, 7, 0}) == Texts{"--feature-gates=InitialCorruptCheck=true,CompactHashCheck=true"});
+  CHECK(checks({3, 6, 0}, {initial + "=false"}) == Texts{"--feature-gates=CompactHashCheck=true", initial + "=false"});
+  CHECK(checks({3, 6, 0}, {}, {"ETCD_FEATURE_GATES=A=true"}).empty());
+  CHECK(checks({3, 5, 5}, {}, {}, {.skips_corruption_check = true}).empty());
+}
+
 TEST_CASE("arguments that would defeat the promises are refused, and their variables dropped") {
   CHECK_THROWS_AS(
       command_line("", {GENERATE("--name=a", "-force-new-cluster", "--initial-cluster-state", "--discovery-srv=a")}),

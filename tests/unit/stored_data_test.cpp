@@ -94,7 +94,8 @@ TEST_CASE("a copy's last entries are marked as committed, also before a torn rec
 
   const Log log = volume.read_log();
   CHECK(log.committed == expected);
-  CHECK(log.end == LogEnd{2, 6});
+  CHECK(log.is_damaged == (expected == 5));
+  CHECK(log.end == (log.is_damaged ? LogEnd{} : LogEnd{2, 6}));
 }
 
 TEST_CASE("nothing is added to a WAL with a changed byte, or without the database's last entry") {

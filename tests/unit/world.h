@@ -123,6 +123,30 @@ struct Situation : Facts {
     return *this;
   }
 
+  // These pods run with pod `leader` as their leader, and tell their whole status and their quota.
+  Situation& serve(Pods pods, std::size_t size, std::size_t leader, const Status& like = {}, std::uint64_t quota = 0) {
+    for (const std::size_t n : pods) {
+      Heard heard = run({n}, voters(size), id(leader)).peer(n).heard;
+      heard.versions.cluster = v35.line();
+      heard.status = like;
+      std::tie(heard.status.cluster_id, heard.status.member_id, heard.status.leader, heard.status.term) =
+          std::tuple(our_cluster, id(n), id(leader), 2);
+      heard.metrics.quota = quota;
+      hear(n, heard);
+    }
+    return *this;
+  }
+
+  // As if these pods had given these hashes at one revision.
+  Situation& hashed(const std::map<std::size_t, std::uint64_t>& values, bool under_alarm = false) {
+    memory.comparison = {{.under_alarm = under_alarm}, {}, 1, true};
+    for (const auto& [n, value] : values) {
+      memory.comparison.members[id(n)] = {};
+      memory.comparison.hashes[id(n)] = {1, 5, value};
+    }
+    return *this;
+  }
+
   // As if every survey for this long had found the same.
   Situation& for_seconds(int seconds) {
     Stopwatches stopwatches;
