@@ -23,7 +23,7 @@ ExitStatus ready(const Invocation& invocation) {
 
 // A pod that waits is alive, and so is an etcd that answers that it has no /livez. The client port is of no use here,
 // since it hangs until etcd has seen a quorum.
-ExitStatus alive(const Invocation& invocation) {
+ExitStatus alive(const Invocation& invocation) try {
   RealWorld real(invocation);
   Pod& pod = real.pod;
   const int port = pod.command_line.user_flags().contains("listen-metrics-urls") ? 0 : pod.settings.metrics_port;
@@ -34,6 +34,9 @@ ExitStatus alive(const Invocation& invocation) {
   const bool hangs = runs && (reply.status == 0 || reply.status >= 500);
   fmt::print("{}\n", hangs ? "not alive: " + problem_of(reply).text : runs ? "alive" : "alive: etcd has yet to start");
   return hangs ? exit_failed : exit_done;
+} catch (const BadInput& error) {  // or one bad edit of the settings would stop every member, for good
+  fmt::print("alive, for all that can be told: {}\n", error.what());
+  return exit_done;
 }
 
 ExitStatus defrag(const Invocation& invocation) {

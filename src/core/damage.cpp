@@ -51,6 +51,11 @@ Reason another_is_replaced(const Facts& facts, const Cluster& cluster) {
   return {};
 }
 
+bool has_just_compared(const Facts& facts, const std::map<Id, Contact>& members) {
+  const Comparison& last = facts.memory.comparison;
+  return is_about(last, members) && !facts.lasted({compared, last.number}, between_failed_comparisons);
+}
+
 // Nothing once the data may be set aside.
 std::optional<Step> obstacle_to_replacing(const Facts& facts, const Cluster* cluster, const Reason& damage) {
   Reason objection = objection_to_rejoin(facts);
@@ -62,16 +67,28 @@ std::optional<Step> obstacle_to_replacing(const Facts& facts, const Cluster* clu
   // The fresh copy comes from the others, so they must agree on it. Some cannot tell, and then it is as with any join.
   const auto others = members_to_compare(*cluster, facts.disk.member_id);
   if (others.size() < 2) return std::nullopt;
-  const Comparison& last = facts.memory.comparison;
-  const bool is_fresh = is_about(last, others) && !facts.lasted({compared, last.number}, between_failed_comparisons);
-  if (!is_fresh) return Step{compare_all_keys(*cluster, others), why::before_replacing()};
-  if (is_conclusive(last) || facts.lasted({replaceable}, abandoned_after)) return std::nullopt;
+  if (!has_just_compared(facts, others)) return Step{compare_all_keys(*cluster, others), why::before_replacing()};
+  if (is_conclusive(facts.memory.comparison) || facts.lasted({replaceable}, abandoned_after)) return std::nullopt;
   return wait(why::damaged_but(damage, why::hashes_are_unknown()));
 }
 
 bool others_disagree(const Facts& facts, const Cluster& cluster) {
   const Comparison& last = facts.memory.comparison;
   return is_about(last, members_to_compare(cluster, facts.disk.member_id)) && is_conclusive(last) && !all_agree(last);
+}
+
+// etcd's check at start-up also kills a sound member beside a diverged one, and only a majority can tell which is
+// which. This comes before all that keeps the data from being replaced, which is no reason to keep a sound member down.
+std::optional<Step> find_who_has_diverged(const Facts& facts, const Cluster* cluster) {
+  if (cluster == nullptr || objection_to_rejoin(facts)) {
+    if (facts.lasted({experimented, trials_in_all}, time_to_elect)) return std::nullopt;
+    return Step{TryEtcd{.skips_corruption_check = true}, why::check_may_be_the_cause()};
+  }
+  const auto others = members_to_compare(*cluster, facts.disk.member_id);
+  const Comparison& last = facts.memory.comparison;
+  if (others.size() < 2 || (is_about(last, others) && is_conclusive(last)) || has_just_compared(facts, others))
+    return std::nullopt;
+  return Step{compare_all_keys(*cluster, others), why::before_replacing()};
 }
 
 // Without the WAL's IDs, the database tells whose data this is. Failing that, the cluster must expect this member.
@@ -126,11 +143,9 @@ std::optional<Step> check_for_damage(const Facts& facts, const Cluster* cluster,
   if (trials.size() < trials_in_all) return Step{TryEtcd{}, why::lived_on_scratch()};
 
   INVARIANT(is_damaged(facts));
-  // etcd's check at start-up also kills a sound member beside a diverged one, and only a majority can tell which is
-  // which. Later on there is no such trial: a log that has lost its tail would pass it once the leader is gone.
-  const bool is_fresh = trials.size() == trials_in_all && !facts.lasted({experimented, trials_in_all}, time_to_elect);
-  if (facts.checks_corruption && is_fresh && objection_to_rejoin(facts))
-    return Step{TryEtcd{.skips_corruption_check = true}, why::check_may_be_the_cause()};
+  // No other death earns a further trial: a log that has lost its tail would pass it once the leader is gone.
+  if (trials.size() == trials_in_all && trials.front().failed_check && trials.back().failed_check)
+    if (auto step = find_who_has_diverged(facts, cluster)) return step;
   if (cluster != nullptr && others_disagree(facts, *cluster))
     return Step{unchecked, why::not_damage(why::others_differ())};
   const Reason damage = describe_damage(facts);

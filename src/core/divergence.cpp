@@ -29,7 +29,9 @@ std::optional<CompareHashes> comparison_due(const Facts& facts, const Cluster& c
   if (all_keys.under_alarm && !last.under_alarm) return all_keys;
   if (is_unconfirmed(last, all_keys.members))
     return is_older_than(time_to_confirm) ? std::optional(all_keys) : std::nullopt;
-  if (all_keys.under_alarm || size <= cheap_to_hash)
+  // Or a difference in a large database would be forgotten until the next compaction.
+  const bool is_unsettled = last.follows_difference && !is_conclusive(last);
+  if (all_keys.under_alarm || size <= cheap_to_hash || is_unsettled)
     return is_older_than(is_conclusive(last) ? rest : between_failed_comparisons) ? std::optional(all_keys)
                                                                                   : std::nullopt;
 

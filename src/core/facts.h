@@ -26,7 +26,7 @@ struct Setup {
   Duration founding_wait{};
   bool checks_upgrades = true, recovers_unasked = false, enables_auth = false;
   std::string restore_from;  // a snapshot store, if any
-  bool repairs_data = true, repairs_space = true, compacts_unasked = false, checks_corruption = false;
+  bool repairs_data = true, repairs_space = true, compacts_unasked = false;
   std::uint64_t snapshot_count = 0;  // etcd's flag, if it is given
   bool publishes_metrics = false;
 };
@@ -79,9 +79,9 @@ struct Trial {
   };
   End end = End::lived;
   std::string last_words;
-  bool blames_host =
-      false;              // its output tells of a want of space, memory or permission, of a port in use, or of a flag
-  bool log_grew = false;  // measured for the last trial of an experiment only
+  bool blames_host = false;   // its output names a flag, a port in use, or a want of space, memory or permission
+  bool log_grew = false;      // measured for the last trial of an experiment only
+  bool failed_check = false;  // its output says that its hash differs from a peer's
 };
 
 // What came of CompareHashes.
@@ -89,6 +89,7 @@ struct Comparison : CompareHashes {
   std::map<Id, Hash> hashes;        // of those that gave one
   std::uint64_t number = 0;         // counts up
   bool repeats_difference = false;  // the one before it had the same members differ
+  bool follows_difference = false;  // the last conclusive one before it had any differ
 };
 
 // What this process knows of its own earlier steps. Losing it in a crash never makes a pod bolder.

@@ -38,8 +38,9 @@ CompareHashes compare_all_keys(const Cluster& cluster, std::map<Id, Contact> mem
 
 Comparison next_comparison(const Comparison& last, const CompareHashes& call, std::map<Id, Hash> hashes) {
   Comparison next{call, std::move(hashes), last.number + 1};
-  next.repeats_difference =
-      is_about(last, call.members) && is_conclusive(last) && !all_agree(last) && odd_members(last) == odd_members(next);
+  if (!is_about(last, call.members)) return next;
+  next.follows_difference = is_conclusive(last) ? !all_agree(last) : last.follows_difference;
+  next.repeats_difference = is_conclusive(last) && !all_agree(last) && odd_members(last) == odd_members(next);
   return next;
 }
 

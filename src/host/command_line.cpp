@@ -58,6 +58,20 @@ std::string initial_cluster(const MemberEntries& members) {
   return fmt::to_string(fmt::join(entries, ","));
 }
 
+// Where the user has switched it on, in any spelling.
+void switch_initial_check_off(Program& etcd) {
+  constexpr std::string_view gate = "InitialCorruptCheck=";
+  for (Texts* texts : {&etcd.arguments, &etcd.environment}) {
+    std::erase_if(*texts, [](const Text& text) {
+      return dashed(text.substr(0, text.find('='))).ends_with("experimental-initial-corrupt-check");
+    });
+    for (Text& text : *texts) {
+      if (const std::size_t at = text.find(gate); at != Text::npos)
+        text.replace(at, text.find(',', at) - at, Text(gate) + "false");
+    }
+  }
+}
+
 }  // namespace
 
 CommandLine::CommandLine(const Settings& settings, const Identity& self, const Surroundings& surroundings)
@@ -197,8 +211,8 @@ void CommandLine::filter_environment(const Texts& environment) {
 Program CommandLine::program(const std::string& binary, const Action& action, Version version) const {
   auto flags = own_flags_;
   const auto* restart = std::get_if<Restart>(&action);
-  if (checks_corruption_ && (restart == nullptr || !restart->skips_corruption_check))
-    add_corruption_checks(flags, version);
+  const bool skips_check = restart != nullptr && restart->skips_corruption_check;
+  if (checks_corruption_ && !skips_check) add_corruption_checks(flags, version);
   const auto found = [&](const Ticket& ticket) {
     flags["initial-cluster"] = initial_cluster(ticket.members);
     flags["initial-cluster-token"] = ticket.token;
@@ -219,6 +233,7 @@ Program CommandLine::program(const std::string& binary, const Action& action, Ve
   Program program{.arguments = {binary}, .environment = environment_};
   for (const auto& [flag, value] : flags) program.arguments.push_back(fmt::format("--{}={}", flag, value));
   program.arguments.insert(program.arguments.end(), user_arguments_.begin(), user_arguments_.end());
+  if (skips_check) switch_initial_check_off(program);
   return program;
 }
 

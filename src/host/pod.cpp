@@ -83,7 +83,6 @@ Setup Pod::setup() const {
               .repairs_data = settings.repair.damaged_data,
               .repairs_space = settings.repair.space,
               .compacts_unasked = settings.repair.compact,
-              .checks_corruption = settings.corruption_checks,
               .snapshot_count = command_line.snapshot_count(),
               .publishes_metrics = settings.reconcile_metrics_port != 0};
   if (setup.self.name.empty()) return setup;

@@ -54,7 +54,10 @@ Trial judge_end(int exit_status, const std::string& output) {
   // An argument may forbid what this data holds, and every fresh copy would hold too.
   const std::string words = last_words(output);
   const bool names_a_flag = words.find(" --") != std::string::npos || says("disallowed custom content");
-  return {Trial::End::died, words, names_a_flag || any_of(excuses, says)};
+  return {.end = Trial::End::died,
+          .last_words = words,
+          .blames_host = names_a_flag || any_of(excuses, says),
+          .failed_check = says("found data inconsistency with peers")};
 }
 
 // The other founder never comes, so no client is ever served. Nothing in its list is ours, so no pod takes it for ours.

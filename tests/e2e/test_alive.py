@@ -98,3 +98,10 @@ def test_an_etcd_that_says_that_it_is_not_alive(loopback):
 
     assert result.returncode == 1 and "serializable_read" in result.stdout + result.stderr, result
     assert {request.path for request in stand_in.requests} == {"/livez"}
+
+
+def test_broken_settings_restart_nobody(loopback):
+    member = loopback(1).up()[0]
+    member.settings_text = "{"
+    result = member.run("alive")
+    assert result.returncode == 0 and "globals.json" in result.stdout, result

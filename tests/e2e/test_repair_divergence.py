@@ -211,8 +211,12 @@ def test_a_healthy_member_that_fails_the_initial_check_beside_a_diverged_one_kee
         wait_only_replaced(diverged, diverged_id)
 
 
-def test_after_a_power_cut_a_diverged_member_that_starts_first_keeps_nobody_down(loopback):
-    cluster = with_value(loopback, settings=CHECKS)
+@pytest.mark.lines("3.4", since="3.4")
+@pytest.mark.parametrize("whose", ["our", "the user's"])
+def test_after_a_power_cut_a_diverged_member_that_starts_first_keeps_nobody_down(loopback, line, whose):
+    gate, flag = {"feature-gates": "InitialCorruptCheck=true"}, {"experimental-initial-corrupt-check": True}
+    own = {"additional_arguments": gate if at_least(line, "3.6") else flag}
+    cluster = with_value(loopback, settings=CHECKS if whose == "our" else own)
     diverged, *healthy = cluster
     old_id = diverged.member_id()
     for member in cluster:

@@ -140,6 +140,7 @@ bool dies_at_its_start(World& world, Pod& pod) {
   using enum entrypoint::Trial::End;
   etcd_exits(world, pod, cause, ails(world, pod, Ailment::killed) ? killed : died);
   pod.trial.blames_host = ails(world, pod, Ailment::no_permission);
+  pod.trial.failed_check = cause_of_death(world, pod) == nullptr;
   return true;
 }
 

@@ -10,6 +10,7 @@ namespace entrypoint::test {
 namespace {
 
 const Trial lives{Trial::End::lived}, dies{Trial::End::died, "panic"}, is_killed{Trial::End::killed};
+const Trial fails_check{.end = Trial::End::died, .failed_check = true};
 
 // Pod 2 of 3 starts again beside the others, which serve.
 Situation after(const std::vector<Trial>& trials) {
@@ -85,14 +86,26 @@ TEST_CASE("damaged data stays unless it can be spared and replaced") {
 }
 
 TEST_CASE("without a quorum of the others, a member that dies only of the corruption check starts without it") {
-  Situation facts = damaged().are({1}, Presence::refused);
-  facts.checks_corruption = true;
+  Situation facts = after({fails_check, lives, fails_check}).are({1}, Presence::refused);
   check_step<Wait>(decide_start(facts.for_seconds(12)));
   CHECK(action_of<TryEtcd>(decide_start(facts.for_seconds(0))).skips_corruption_check);
   facts.memory.trials.push_back(lives);
   CHECK(action_of<Restart>(decide_start(facts)).skips_corruption_check);
   facts.memory.trials.back() = dies;
   check_step<Wait>(decide_start(facts), why::damaged_and_needed);
+}
+
+TEST_CASE("a member that has died when the leader called gets no further trial once that leader is gone") {
+  Situation facts = after({dies, lives, GENERATE(dies, fails_check)}).are({0}, Presence::refused);
+  check_step<Wait>(decide_start(facts), why::damaged_and_needed);
+}
+
+TEST_CASE("a member that etcd's check kills beside a diverged one starts, even where it could not be replaced") {
+  Situation facts = after({fails_check, lives, fails_check});
+  facts.repairs_data = false;
+  check_step<CompareHashes>(decide_start(facts));
+  check_step<Restart>(decide_start(facts.hashed({{0, 1}, {1, 2}})), why::others_differ);
+  check_step<Wait>(decide_start(facts.hashed({{0, 1}, {1, 1}}).for_seconds(3600)), why::repair_is_off);
 }
 
 TEST_CASE("the others' hashes are asked for however long the member has waited") {

@@ -72,6 +72,15 @@ TEST_CASE("a difference counts once a second comparison has repeated it") {
   check_step<RemoveMember>(decide_reconcile(facts.for_seconds(0)));
 }
 
+TEST_CASE("a difference in a large database is not forgotten when its confirmation fails") {
+  Situation facts = beside(2, {.db_size_in_use = 1 << 30, .revision = 9}).hashed({{0, 1}, {1, 1}, {2, 9}});
+  Comparison& last = facts.memory.comparison;
+  for (int failures = 0; failures < 2; ++failures) {
+    last = next_comparison(last, last, {});
+    check_step<CompareHashes>(decide_reconcile(facts.for_seconds(10)));
+  }
+}
+
 TEST_CASE("a diverged leader hands over to one of the majority before anybody is replaced") {
   const auto five = [](std::size_t us) {
     return Situation(us, 5).with_data().serve({0, 1, 2, 3, 4}, 5, 1).hashed({{0, 9}, {1, 9}, {2, 1}, {3, 1}, {4, 1}});

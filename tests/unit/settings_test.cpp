@@ -99,6 +99,13 @@ TEST_CASE("the corruption checks are spelled as each etcd knows them, and give w
   CHECK(checks({3, 6, 0}, {initial + "=false"}) == Texts{"--feature-gates=CompactHashCheck=true", initial + "=false"});
   CHECK(checks({3, 6, 0}, {}, {"ETCD_FEATURE_GATES=A=true"}).empty());
   CHECK(checks({3, 5, 5}, {}, {}, {.skips_corruption_check = true}).empty());
+  const Restart unchecked{.skips_corruption_check = true};
+  CHECK(checks({3, 5, 5}, {initial}, {}, unchecked).empty());
+  CHECK(checks({3, 6, 0}, {"--feature-gates=InitialCorruptCheck=1,A=true"}, {}, unchecked) ==
+        Texts{"--feature-gates=InitialCorruptCheck=false,A=true"});
+  const Texts variables{"ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK=true", "ETCD_FEATURE_GATES=InitialCorruptCheck=true"};
+  CHECK(command_line("", {}, variables).program("etcd", unchecked).environment ==
+        Texts{"ETCD_FEATURE_GATES=InitialCorruptCheck=false"});
 }
 
 TEST_CASE("arguments that would defeat the promises are refused, and their variables dropped") {
