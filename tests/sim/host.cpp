@@ -94,7 +94,8 @@ class SimulatedHost final : public entrypoint::Host {
   }
 
   entrypoint::Trial try_etcd(const entrypoint::TryEtcd& trial, const entrypoint::Disk& /*disk*/) override {
-    return seam_.call("Host::try_etcd", Seam::change, [&] { return trial.on_scratch ? try_scratch() : try_data(); });
+    return seam_.call("Host::try_etcd", Seam::change,
+                      [&] { return trial.on_scratch ? try_scratch() : try_data(trial.skips_corruption_check); });
   }
 
   void publish_metrics(const entrypoint::Beacon& /*run*/, const std::string& /*waits_for*/) override {
@@ -169,9 +170,9 @@ class SimulatedHost final : public entrypoint::Host {
   }
 
   // etcd wakes this process when it has ended, serves, or has been up for long enough.
-  entrypoint::Trial try_data() {
+  entrypoint::Trial try_data(bool skips_corruption_check) {
     pod_.trial = {};
-    sim::exec_etcd(world_, pod_, entrypoint::Restart{});
+    sim::exec_etcd(world_, pod_, entrypoint::Restart{.skips_corruption_check = skips_corruption_check});
     pod_.etcd.is_trial = true;
     seam_.wait_until(never);
     if (pod_.etcd.up()) {

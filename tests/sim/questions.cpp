@@ -212,7 +212,7 @@ class SimulatedQuestions final : public entrypoint::Questions {
 
   template <typename Answer>
   void ask_etcd(const std::string& url, bool at_client_port, Heard& heard, Problem& problem, Then then, Answer answer) {
-    ask(url, problem, std::move(then), [=, &heard, &problem](Pod* peer, Stranger stranger) {
+    ask(url, problem, std::move(then), [=, this, &heard, &problem](Pod* peer, Stranger stranger) {
       if (peer != nullptr && peer->etcd.up())
         return (!at_client_port || peer->etcd.takes_clients(world_.now)) && answer(*peer);
       if (stranger != Stranger::etcd) problem = refused;

@@ -27,7 +27,7 @@ class SimulatedVolume final : public entrypoint::Volume {
       disk.database = {database.cluster->log[database.applied]->entries(), database.version.line(),
                        database.cluster->index_of(database.applied) + volume_.ahead_by};
       disk.database->alarms = keys_of(database).alarms;
-      disk.database->transaction = static_cast<unsigned>(database.applied + database.defragmentations);
+      disk.database->keys_stamp = keys_of(database).revision << 32U | keys_of(database).compacted;
     }
     if (disk.blank() && disk.database) disk.remains = why::a_database_without_wal("db");
     if (disk.blank() && !disk.database && !volume_.set_aside.empty()) disk.remains = why::data_set_aside("set-aside");

@@ -74,7 +74,6 @@ class Wire final : public Network {
       world_.paused_until = std::max(world_.paused_until, end);
       world_.note(&peer, "etcd is defragmented for {} ms", end - world_.now);
       peer.volume.database.file = 0;
-      ++peer.volume.database.defragmentations;
       world_.stir();
       seam_.wait_until(end);
       if (peer.etcd.busy_until != end) fail(Cause::no_answer, "the connection is lost");

@@ -22,7 +22,6 @@ struct Database {
   int applied = -1;
   Version version;         // the cluster's
   std::uint64_t file = 0;  // the size to which it has grown; see file_size()
-  int defragmentations = 0;
   Id variant = 0;  // unless zero, its keys have diverged; its copies have the same
 };
 
