@@ -51,9 +51,11 @@ Reason another_is_replaced(const Facts& facts, const Cluster& cluster) {
   return {};
 }
 
-bool has_just_compared(const Facts& facts, const std::map<Id, Contact>& members) {
+// A difference that has repeated ends only with one of those members, and hashing holds them up.
+bool knows_hashes(const Facts& facts, const std::map<Id, Contact>& members) {
   const Comparison& last = facts.memory.comparison;
-  return is_about(last, members) && !facts.lasted({compared, last.number}, between_failed_comparisons);
+  const bool is_lasting = last.repeats_difference && is_conclusive(last) && !all_agree(last);
+  return is_about(last, members) && (is_lasting || !facts.lasted({compared, last.number}, between_failed_comparisons));
 }
 
 // Nothing once the data may be set aside.
@@ -67,7 +69,7 @@ std::optional<Step> obstacle_to_replacing(const Facts& facts, const Cluster* clu
   // The fresh copy comes from the others, so they must agree on it. Some cannot tell, and then it is as with any join.
   const auto others = members_to_compare(*cluster, facts.disk.member_id);
   if (others.size() < 2) return std::nullopt;
-  if (!has_just_compared(facts, others)) return Step{compare_all_keys(*cluster, others), why::before_replacing()};
+  if (!knows_hashes(facts, others)) return Step{compare_all_keys(*cluster, others), why::before_replacing()};
   if (is_conclusive(facts.memory.comparison) || facts.lasted({replaceable}, abandoned_after)) return std::nullopt;
   return wait(why::damaged_but(damage, why::hashes_are_unknown()));
 }
@@ -86,7 +88,7 @@ std::optional<Step> find_who_has_diverged(const Facts& facts, const Cluster* clu
   }
   const auto others = members_to_compare(*cluster, facts.disk.member_id);
   const Comparison& last = facts.memory.comparison;
-  if (others.size() < 2 || (is_about(last, others) && is_conclusive(last)) || has_just_compared(facts, others))
+  if (others.size() < 2 || (is_about(last, others) && is_conclusive(last)) || knows_hashes(facts, others))
     return std::nullopt;
   return Step{compare_all_keys(*cluster, others), why::before_replacing()};
 }

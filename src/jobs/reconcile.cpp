@@ -94,6 +94,7 @@ class Reconcile : public Job {
     if (database && database->alarms.empty()) facts_.memory.defragmented = 0;
     if (!facts_.repairs_space || !database || alarms_of_kind(database->alarms, "NOSPACE").empty()) return;
     const std::pair state(facts_.disk.member_id, database->keys_stamp);
+    if (state.first != measured_.first) facts_.memory.defragmented = 0;  // a fresh copy is as large as its source
     if (state != measured_) usage_ = volume_.measure_database();
     measured_ = state;
     facts_.usage = usage_;

@@ -212,8 +212,10 @@ void check_clearing(World& world, const Pod& pod, Command command, const History
         return other.etcd.published && linked(world, *cluster.leader, other) && reaches(world, pod, other) &&
                cluster.roster().find(other.etcd.id) != nullptr && fills_quota(world, file_size(other.volume.database));
       };
+      // It goes with CORRUPT in any case, since etcd up to 3.5 lifts both with either.
+      const bool goes_alone = entrypoint::alarms_of_kind(alarms, "CORRUPT").empty();
       world.check("NOSPACE is not cleared while a member that serves is full",
-                  std::ranges::none_of(world.pods, is_full), is_sure && !world.setting.rough_network);
+                  std::ranges::none_of(world.pods, is_full), is_sure && goes_alone && !world.setting.rough_network);
     }
   }
 }

@@ -112,6 +112,15 @@ TEST_CASE("the others' hashes are asked for however long the member has waited")
   check_step<CompareHashes>(decide_start(after({dies, lives, dies}).for_seconds(3600)));
 }
 
+TEST_CASE("a member that waits for others that differ stops hashing them") {
+  Situation facts = after({}).hashed({{0, 1}, {1, 2}});
+  facts.disk = {.content = Content::unreadable, .garbled = true, .database = facts.disk.database};
+  facts.memory.comparison.repeats_difference = false;
+  check_step<CompareHashes>(decide_start(facts.for_seconds(10)));
+  facts.memory.comparison.repeats_difference = true;
+  check_step<Wait>(decide_start(facts.for_seconds(3600)), why::others_differ);
+}
+
 TEST_CASE("a garbled WAL is replaced only in its own cluster") {
   Situation facts = after({}).hashed({{0, 1}, {1, 1}});
   facts.disk = {.content = Content::unreadable, .database = facts.disk.database};
