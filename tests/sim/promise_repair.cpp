@@ -74,7 +74,8 @@ bool judge_space(World& world, History& cluster) {
     world.check("`defrag --compact` ends NOSPACE once the keys are deleted", !keys.has("NOSPACE"), is_whole(world));
     return true;
   }
-  const bool has_cause = fills_quota(world, world.setting.compacts && can_compact ? keys.live : keys.size());
+  // It goes only together with CORRUPT, which has a check of its own.
+  const bool has_cause = !can_compact || fills_quota(world, world.setting.compacts ? keys.live : keys.size());
   world.check("NOSPACE does not outlive its cause", !keys.has("NOSPACE") || has_cause,
               is_tended(world) && world.setting.repairs_space);
   if (!keys.has("NOSPACE") || !can_compact) return true;
