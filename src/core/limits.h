@@ -60,6 +60,7 @@ constexpr Duration default_timeout = 25s;           // of `leave` and `snapshot`
 constexpr Duration default_once_timeout = 15s;      // of `reconcile --once`; outlasts etcd's 5 s of refusals
 constexpr Duration longest_timeout = 24h;           // that a flag may ask for
 constexpr Duration reconcile_rest = 8s;             // while there is nothing to do
+constexpr Duration longest_costly_rest = 15s;       // unless TLS makes its rounds take over a 300th of a core
 constexpr Duration between_full_surveys = 60s;      // in between, `reconcile` takes a cheap one
 constexpr Duration size_lifetime = 1s;              // spares the Kubernetes API
 constexpr Duration longest_size_pause = 30s;        // while that API fails

@@ -21,12 +21,17 @@ class Waiter {
     return true;
   }
 
+  // Long enough that rounds like the last take a 300th of a core.
+  Duration frugal(Duration least, Duration most) const {
+    return std::clamp(std::chrono::ceil<Duration>(300 * (clock_->cpu_time() - cpu_)), least, most);
+  }
+
   // For a sixteenth of the time that this reason has stood, so that a short wait ends promptly and a long one is cheap.
   void pause(const Reason& reason, Duration at_least) {
     const Duration now = clock_->now();
     if (reason != std::exchange(reason_, reason)) reason_since_ = now;
     const auto cost = clock_->cpu_time() - cpu_;
-    const Duration longest = std::clamp(std::chrono::ceil<Duration>(300 * cost), longest_pause, longest_costly_pause);
+    const Duration longest = frugal(longest_pause, longest_costly_pause);
     // A starting etcd holds our questions until it is ready. The others' answers are old by then, so ask again at once.
     const Duration idle = std::max(now - woken_ - std::chrono::floor<Duration>(cost), 0ms);
     clock_->sleep(std::max(at_least, std::clamp((now - reason_since_) / 16, shortest_pause - idle, longest)));
@@ -77,7 +82,8 @@ Step Job::loop() {
       next_alarm = now + between_alarms;
     }
     if (!verdict || !verdict->is<Wait>()) {
-      if (verdict || pace_.least_pause > 0ms) clock_.sleep(verdict ? reconcile_rest : pace_.least_pause);
+      if (verdict || pace_.least_pause > 0ms)
+        clock_.sleep(verdict ? waiter.frugal(reconcile_rest, longest_costly_rest) : pace_.least_pause);
       last_progress = last_attempt = now;
       waiter = Waiter(clock_);
       continue;
