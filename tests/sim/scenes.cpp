@@ -498,6 +498,15 @@ void damage_beside_divergence(Stage& s) {
   s.pause(40);
 }
 
+void damage_on_a_full_volume(Stage& s) {
+  s.setting.ails = true;
+  s.begin(3);
+  s.write();
+  s.impair(s.e[2], s.e[2].full_until, 60);
+  s.harm(garble_wal, s.e[2]);
+  s.pause(40);
+}
+
 void keys_change_between_two_hashes(Stage& s) {
   s.setting.reconcile = s.setting.ails = true;
   s.begin_with(etcd_3_5, 3);
@@ -548,6 +557,7 @@ constexpr std::array scenes{SCENE(learner_loses_its_leader),
                             SCENE(database_fills_twice),
                             SCENE(joiner_meets_a_long_log),
                             SCENE(damage_beside_divergence),
+                            SCENE(damage_on_a_full_volume),
                             SCENE(keys_change_between_two_hashes)};
 
 }  // namespace

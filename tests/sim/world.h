@@ -22,7 +22,7 @@ struct Database {
   int applied = -1;
   Version version;         // the cluster's
   std::uint64_t file = 0;  // the size to which it has grown; see file_size()
-  Id variant = 0;  // unless zero, its keys have diverged; its copies have the same
+  Id variant = 0;          // unless zero, its keys have diverged; its copies have the same
 };
 
 // What etcd dies on, although the head of the WAL is sound.
