@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/explain.h"
+#include "core/hashes.h"
 #include "core/leaving.h"
 
 namespace entrypoint {
@@ -63,7 +64,10 @@ Step defragment(const Facts& facts, const Cluster& cluster, Id member, Reason re
   const std::uint64_t needed = (facts.usage ? facts.usage->with_history : in_use) + wal_file_size;
   if (member == facts.disk.member_id && facts.room < needed) return refuse(why::defrag_needs_room(needed));
   const Contact contact = cluster.contact_of(member).value();
-  const auto followers = voters_in_order(cluster, [&](Id id) { return id != member; });
+  // One that has diverged would hand the leadership straight back.
+  const std::vector<Id> odd = odd_members(facts.memory.comparison);
+  const auto followers =
+      voters_in_order(cluster, [&](Id id) { return id != member && first_with(odd, id) == nullptr; });
   if (member != cluster.leader || followers.empty() || contact.version < first_with_hand_over)
     return {Defragment{{member, contact}}, std::move(reason)};
   return {MoveLeader{{followers.front(), contact}}, why::leader_is_next(cluster.entry(member)->label())};

@@ -215,7 +215,7 @@ def test_a_healthy_member_that_fails_the_initial_check_beside_a_diverged_one_kee
 @pytest.mark.parametrize("whose", ["our", "the user's"])
 def test_after_a_power_cut_a_diverged_member_that_starts_first_keeps_nobody_down(loopback, line, whose):
     gate, flag = {"feature-gates": "InitialCorruptCheck=true"}, {"experimental-initial-corrupt-check": True}
-    own = {"additional_arguments": gate if at_least(line, "3.6") else flag}
+    own = {"additional_arguments": damage.EARLY_SNAPSHOTS | (gate if at_least(line, "3.6") else flag)}
     cluster = with_value(loopback, settings=CHECKS if whose == "our" else own)
     diverged, *healthy = cluster
     old_id = diverged.member_id()

@@ -37,6 +37,11 @@ TEST_CASE("a defragmentation must be worth a member's pause") {
   check_step<Done>(next(with_files(1, 990, 0)));  // etcd 3.3 does not tell what is in use
 }
 
+TEST_CASE("a leader that is to be defragmented hands over to no member that has diverged") {
+  Situation facts = with_files(0, 500, 100).serve({1, 2}, 3, 0, {.db_size = mib}, quota);
+  CHECK(action_of<MoveLeader>(next(facts.hashed({{0, 1}, {1, 9}, {2, 1}}))).member == id(2));
+}
+
 TEST_CASE("members are defragmented in turn, the leader last, and only while all serve") {
   check_step<Wait>(next(with_files(2, 500, 100).for_seconds(59)), why::another_defragments_first);
   check_step<Defragment>(next(with_files(2, 500, 100).for_seconds(60)));
