@@ -17,9 +17,9 @@ Beacon beacon_for(const Facts& facts, bool is_restoring) {
     const std::uint64_t index = disk.has_data() || disk.has_only_database() ? disk.index() : 0;
     beacon.data = {explain(disk), disk.cluster_id, disk.member_id, index, disk.blank(), disk.log.value_or(Log{}).end};
     beacon.data->is_damaged = is_damaged(facts);
-    if (disk.has_data() && is_damaged(facts)) beacon.data->what = describe_damage(facts);
+    if (disk.has_data() && beacon.data->is_damaged) beacon.data->what = describe_damage(facts);
     // Its longer log would make `recover` refuse on every other member, although it has failed here.
-    if (disk.recovery_failed && is_damaged(facts))
+    if (disk.recovery_failed && beacon.data->is_damaged)
       std::tie(beacon.data->index, beacon.data->end) = std::pair(0U, LogEnd{});
   } else if (disk.ticket && disk.ticket->founding()) {
     beacon.ticket = disk.ticket;

@@ -54,7 +54,7 @@ Reason another_is_replaced(const Facts& facts, const Cluster& cluster) {
 // A difference that has repeated ends only with one of those members, and hashing holds them up.
 bool knows_hashes(const Facts& facts, const std::map<Id, Contact>& members) {
   const Comparison& last = facts.memory.comparison;
-  const bool is_lasting = last.repeats_difference && is_conclusive(last) && !all_agree(last);
+  const bool is_lasting = last.repeats_difference && shows_difference(last);
   return is_about(last, members) && (is_lasting || !facts.lasted({compared, last.number}, between_failed_comparisons));
 }
 
@@ -76,7 +76,7 @@ std::optional<Step> obstacle_to_replacing(const Facts& facts, const Cluster* clu
 
 bool others_disagree(const Facts& facts, const Cluster& cluster) {
   const Comparison& last = facts.memory.comparison;
-  return is_about(last, members_to_compare(cluster, facts.disk.member_id)) && is_conclusive(last) && !all_agree(last);
+  return is_about(last, members_to_compare(cluster, facts.disk.member_id)) && shows_difference(last);
 }
 
 // etcd's check at start-up also kills a sound member beside a diverged one, and only a majority can tell which is

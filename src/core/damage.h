@@ -1,8 +1,9 @@
 // A member whose data etcd cannot run on replaces itself, while the others can spare that data.
 //
 // Neither restarts nor the text of etcd's log prove damage: a bad flag crash-loops too, and on every member. So after a
-// start that died young, `run` makes an experiment of up to three trials, with etcd as its child: on the data, on a
-// scratch directory, and on the data again. The data is damaged only if etcd dies, lives and dies, in that order.
+// start that died young, `run` makes an experiment of three trials, with etcd as its child: on the data, on a scratch
+// directory, and on the data again. The data is damaged only if etcd dies, lives and dies, in that order. Where both
+// deaths were of etcd's corruption check, a fourth trial without that check may still clear it.
 #pragma once
 
 #include "core/cluster.h"

@@ -14,7 +14,7 @@ constexpr Version first_with_stored_hashes{3, 5, 5};
 
 // A sound member differs for a moment if it is the slower to compact a database without live keys.
 bool is_unconfirmed(const Comparison& last, const std::map<Id, Contact>& members) {
-  return is_about(last, members) && is_conclusive(last) && !all_agree(last) && !last.repeats_difference;
+  return is_about(last, members) && shows_difference(last) && !last.repeats_difference;
 }
 
 std::optional<CompareHashes> comparison_due(const Facts& facts, const Cluster& cluster, CompareHashes all_keys) {

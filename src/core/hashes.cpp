@@ -40,7 +40,7 @@ Comparison next_comparison(const Comparison& last, const CompareHashes& call, st
   Comparison next{call, std::move(hashes), last.number + 1};
   if (!is_about(last, call.members)) return next;
   next.follows_difference = is_conclusive(last) ? !all_agree(last) : last.follows_difference;
-  next.repeats_difference = is_conclusive(last) && !all_agree(last) && odd_members(last) == odd_members(next);
+  next.repeats_difference = shows_difference(last) && odd_members(last) == odd_members(next);
   return next;
 }
 
@@ -62,6 +62,8 @@ bool all_agree(const Comparison& comparison) {
   return is_conclusive(comparison) &&
          count_of(comparison, comparison.hashes.begin()->second) == comparison.hashes.size();
 }
+
+bool shows_difference(const Comparison& comparison) { return is_conclusive(comparison) && !all_agree(comparison); }
 
 std::vector<Id> odd_members(const Comparison& comparison) {
   std::vector<Id> odd;

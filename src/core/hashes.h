@@ -16,7 +16,9 @@ Comparison next_comparison(const Comparison& last, const CompareHashes& call, st
 bool is_about(const Comparison& comparison, const std::map<Id, Contact>& members);
 // Whether every member has given a hash, and a difference between two would be one of their data.
 bool is_conclusive(const Comparison& comparison);
+// Neither holds for a comparison that is not conclusive.
 bool all_agree(const Comparison& comparison);
+bool shows_difference(const Comparison& comparison);
 // Those that differ from a majority that agrees, by ID. Empty if there is no such majority.
 std::vector<Id> odd_members(const Comparison& comparison);
 

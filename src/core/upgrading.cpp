@@ -27,14 +27,19 @@ std::set<Version> versions_in(const Cluster* cluster, Version Versions::*which) 
   return versions;
 }
 
+// Unknown unless some member tells it.
+Version newest_agreed(const Cluster* cluster) {
+  const std::set<Version> agreed = versions_in(cluster, &Versions::cluster);
+  return agreed.empty() ? Version{} : *agreed.rbegin();
+}
+
 // `stored` and `ran_here` are unknown for a joiner.
 Reason unsafe_step_up(const Facts& facts, const Cluster* cluster, Version stored, Version ran_here) {
   const Version ours = facts.version;
   std::set<Version> releases = versions_in(cluster, &Versions::server);
   if (!releases.empty() && releases.rbegin()->line() >= ours.line()) return {};  // it is under way
 
-  const std::set<Version> agreed = versions_in(cluster, &Versions::cluster);
-  Version from = std::max(stored, agreed.empty() ? Version{} : *agreed.rbegin());
+  Version from = std::max(stored, newest_agreed(cluster));
   if (ran_here.known()) releases.insert(ran_here);
   if (!from.known() && !releases.empty()) from = releases.begin()->line();
   if (!from.known() || from >= ours.line()) return {};
@@ -102,15 +107,14 @@ std::optional<Step> check_upgrade(const Facts& facts, const Cluster* cluster) {
 }
 
 Version version_of_data(const Facts& facts, const Cluster* cluster) {
-  const std::set<Version> agreed = versions_in(cluster, &Versions::cluster);
-  return std::max(stored_version(facts.disk), agreed.empty() ? Version{} : *agreed.rbegin());
+  return std::max(stored_version(facts.disk), newest_agreed(cluster));
 }
 
 // In an upgrade, the cluster's version rises as soon as the last old member is removed.
 Reason too_old_to_join(const Facts& facts, const Cluster& cluster) {
-  const std::set<Version> agreed = versions_in(&cluster, &Versions::cluster);
-  if (!facts.version.known() || agreed.empty() || facts.version >= *agreed.rbegin()) return {};
-  return why::too_old_to_join(facts.version, cluster.id, *agreed.rbegin());
+  const Version agreed = newest_agreed(&cluster);
+  if (!facts.version.known() || facts.version >= agreed) return {};
+  return why::too_old_to_join(facts.version, cluster.id, agreed);
 }
 
 std::optional<Step> check_joiners_version(const Facts& facts, const Cluster& cluster) {

@@ -42,14 +42,13 @@ class Job : public Observer {
   // A volume that cannot take the record must not undo the repair.
   void note_repair(RepairKind kind, const Step& step);
 
+  const Pace pace_;
   std::optional<Contact> turn_from_;  // see core/removing.h; it is given back when the job ends
 
  private:
   std::optional<Step> take_turn(const TakeTurn& call);
   std::optional<Step> take_a_round();
   Step loop();
-
-  Pace pace_;
 };
 
 }  // namespace entrypoint

@@ -10,7 +10,7 @@ namespace {
 
 class Reconcile : public Job {
  public:
-  Reconcile(World world, const Setup& setup, Pace pace) : Job(world, setup, pace), repeats_(pace.repeats) {}
+  using Job::Job;
 
  private:
   void observe() override {
@@ -107,7 +107,7 @@ class Reconcile : public Job {
       facts_.memory.has_turn = false;
       turn_from_.reset();
     }
-    if (facts_.publishes_metrics && repeats_) publish_metrics();
+    if (facts_.publishes_metrics && pace_.repeats) publish_metrics();
   }
 
   void publish_metrics() try {
@@ -124,7 +124,6 @@ class Reconcile : public Job {
     facts_.auth_problem = error.what();
   }
 
-  bool repeats_;
   Duration calm_until_{};
   bool is_leaderless_ = false, has_warned_ = false;
   Backoff defrags_{0ms, between_defrags, longest_defrag_pause};

@@ -430,8 +430,7 @@ SAY(finding_near_quota,
     "or raise --quota-backend-bytes");
 SAY(finding_slow_disk,
     "{0} has a slow disk: one in a hundred syncs of its WAL takes up to {1} ms or more, which causes elections; give "
-    "it "
-    "a faster disk, or one of its own");
+    "it a faster disk, or one of its own");
 SAY(finding_lag, "{0} is {1} entries behind the leader; if that lasts, check its disk, its CPU and its network");
 SAY(finding_volume_low,
     "this pod's volume has only {0} of {1} free, and a repair needs room for a second copy; free or enlarge it");

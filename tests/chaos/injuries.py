@@ -4,7 +4,6 @@ Each ends only once it has healed. Until then its pod may be killed, frozen or c
 member entry, since to take those would cure it.
 """
 
-import base64
 import contextlib
 import os
 import signal
@@ -14,6 +13,7 @@ from collections.abc import Callable
 from checks import TIME_TO_HEAL
 from faults import Fault, Kind, a_while
 from harness import EtcdError, at_least, damage
+from harness.client import encode
 from harness.repairs import etcd_children
 from world import Injury, Pod, World, serves
 
@@ -56,7 +56,7 @@ def _sound_pod(world: World, spared: bool) -> Pod | None:
 
 
 def _encoded(**fields: bytes) -> dict[str, str]:
-    return {name: base64.b64encode(value).decode() for name, value in fields.items()}
+    return {name: encode(value) for name, value in fields.items()}
 
 
 def _delete(pod: Pod, start: bytes, end: bytes) -> object:

@@ -1,18 +1,15 @@
 """What the tests of a full or fragmented database, of warnings and of metrics share."""
 
-import base64
 import contextlib
 import itertools
 import os
 import re
-import ssl
-import subprocess
 from collections import namedtuple
 from datetime import datetime
-from pathlib import Path
 
 from harness import EtcdError
-from harness.member import write_file
+from harness.client import encode
+from harness.strace import slowed
 
 MIB = 1 << 20
 QUOTA = 4 * MIB
@@ -24,10 +21,6 @@ Defragmentation = namedtuple("Defragmentation", "start end member led")
 def with_quota(quota=QUOTA, flags=None, **settings):
     """Settings for a cluster whose database is soon full."""
     return settings | {"additional_arguments": {"quota-backend-bytes": quota} | (flags or {})}
-
-
-def _encoded(text):
-    return base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
 
 
 def _call(member, path, body=None):
@@ -44,7 +37,7 @@ def commit(member):
 
 def put_many(member, prefix, size):
     """100 keys in one transaction."""
-    pairs = [{"key": _encoded(f"{prefix}{number:02}"), "value": _encoded(os.urandom(size))} for number in range(100)]
+    pairs = [{"key": encode(f"{prefix}{number:02}"), "value": encode(os.urandom(size))} for number in range(100)]
     _call(member, "kv/txn", {"success": [{"request_put": pair} for pair in pairs]})
 
 
@@ -73,7 +66,7 @@ def fill_up(member, write=add_keys, quota=QUOTA):
 
 
 def delete_keys(member, start="bulk/"):
-    _call(member, "kv/deleterange", {"key": _encoded(start), "range_end": _encoded("bulk0")})
+    _call(member, "kv/deleterange", {"key": encode(start), "range_end": encode("bulk0")})
 
 
 def compact(member):
@@ -122,7 +115,7 @@ def refuses_writes(member):
 
 def has_history(member):
     """Whether the cluster's first write can still be read."""
-    return not _is_refused(lambda: _call(member, "kv/range", {"key": _encoded("none"), "revision": 2}), "compacted")
+    return not _is_refused(lambda: _call(member, "kv/range", {"key": encode("none"), "revision": 2}), "compacted")
 
 
 def wait_small(cluster, size=QUOTA // 2):
@@ -141,13 +134,6 @@ def wait_writable(cluster):
 def slow_to_defragment(member, seconds=0.5):
     """A wrapper for Member.start(), so that two defragmentations at once would be seen to overlap."""
     return slowed("rename(at2?)?", seconds, member.data_dir / "member/snap/db")
-
-
-def slowed(call, seconds, path):
-    """A wrapper for Member.start(): in every thread of etcd, each such call on this path waits first."""
-    calls = f"/^({call})$"
-    options = [f"--trace-path={path}", f"--trace={calls}", f"--inject={calls}:delay_enter={seconds}s"]
-    return ["strace", "--daemonize", "--quiet=all", "--output=/dev/null", "--follow-forks", "--seccomp-bpf", *options]
 
 
 def up_slow_to_defragment(cluster, seconds=0.5):
@@ -205,22 +191,3 @@ def reconcile_once(members, timeout=3):
     processes = [member.spawn("reconcile", "--once", f"--timeout={timeout}", sibling=True) for member in members]
     assert all(process.wait() in (0, 1) for process in processes), processes
     return "".join(process.stderr for process in processes)
-
-
-# Certificates
-
-
-def renew(tls, path, days):
-    """Sign a certificate again, in place. Returns the Unix time at which it now ends."""
-
-    def x509(*arguments, **options):
-        command = ["openssl", "x509", "-copy_extensions", "copy", *arguments]
-        return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
-
-    def key_of(certificate):
-        return certificate.removesuffix(".pem") + "-key.pem"
-
-    request, ca = x509("-x509toreq", "-in", path, "-key", key_of(path)), tls.authority.cert
-    signed = x509("-req", "-days", str(days), "-CA", ca, "-CAkey", key_of(ca), input=request)
-    write_file(Path(path), signed)
-    return ssl.cert_time_to_seconds(x509("-noout", "-enddate", input=signed).strip().removeprefix("notAfter="))

@@ -1,10 +1,10 @@
 """Leftovers are set aside before a blank start; a WAL that cannot be read is never taken for blank."""
 
-import os
 import random
 import shutil
 
 import pytest
+from harness.damage import fill_volume
 
 
 def test_a_database_without_a_wal_is_not_served(loopback, line):
@@ -72,12 +72,11 @@ def test_a_full_disk_waits_and_takes_no_entry(pods, line):
     writer = cluster.writer()
     cluster.resize(2)
     pod = cluster[1]
-    with (pod.volume / "ballast").open("wb") as ballast:
-        os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(pod.volume).free)
+    ballast = fill_volume(pod)
     pod.start()
     cluster.keep_waiting([pod], about=r"needs 64\.\d MiB of room.*free or enlarge")
     cluster.holds(2, lambda: len(cluster.ids()) == 1, "no entry is added")
-    (pod.volume / "ballast").unlink()
+    ballast.unlink()
     cluster.wait_whole()
     writer.verify()
 

@@ -7,7 +7,7 @@ import time
 import pytest
 from harness.damage import repairs
 from reports import status_of
-from space import MIB, QUOTA, fragment, raise_alarm, reconcile_beside, renew, wait_writable, with_quota
+from space import MIB, QUOTA, fragment, raise_alarm, reconcile_beside, wait_writable, with_quota
 
 PORT = 2382
 KINDS = ("damaged_data", "diverged", "defragment", "compact", "alarm")
@@ -142,7 +142,7 @@ def test_each_certificates_end_over_plain_http_and_after_a_renewal(pods):
     assert before == {labels(each["path"]): each["expires"] for each in status_of(pod)["certificates"]}
     assert before.keys() == set(map(labels, [tls.server.cert, odd, tls.client.cert, tls.authority.cert]))
 
-    renewed = before | {labels(tls.server.cert): renew(tls, tls.server.cert, days=90)}
+    renewed = before | {labels(tls.server.cert): tls.authority.renew(tls.server.cert, days=90)}
     scraped(pod, lambda samples: ends(samples) == renewed)
 
 

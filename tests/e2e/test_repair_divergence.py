@@ -7,6 +7,7 @@ import threading
 import pytest
 from harness import EtcdError, at_least, damage
 from harness.repairs import BY_HAND, assert_unrepaired, fragile, wait_replaced
+from space import alarms, reconcile_beside
 
 VALUE = "a value that one member will get wrong"
 CHECKS = {"corruption_checks": True}
@@ -30,10 +31,6 @@ def diverge(member, into=None):
     damage.diverge(member, VALUE, into)
     member.start()
     member.cluster.wait(lambda: value_on(member) not in (VALUE, None), f"{member} to serve another value")
-
-
-def reconcile(cluster):
-    return {member: member.spawn("reconcile", sibling=True) for member in cluster}
 
 
 def wait_line(cluster, process, pattern):
@@ -68,14 +65,14 @@ def test_the_odd_one_out_is_replaced(loopback, line, role):
     if role == "leader":
         cluster.make_leader(member)
 
-    sidecars = reconcile(cluster)
+    sidecars = reconcile_beside(cluster)
 
     wait_only_replaced(member, old_id)
     writer.verify()
-    assert role == "follower" or "hand leadership" in sidecars[member].stderr
+    assert role == "follower" or "hand leadership" in sidecars[cluster.members.index(member)].stderr
     [kept] = member.set_aside()[0].rglob("db")
     assert VALUE.upper().encode() in kept.read_bytes()
-    assert all(sidecar.running for sidecar in sidecars.values())
+    assert all(sidecar.running for sidecar in sidecars)
 
 
 def test_under_mutual_tls_and_auth_from_a_container_of_its_own(pods):
@@ -85,7 +82,7 @@ def test_under_mutual_tls_and_auth_from_a_container_of_its_own(pods):
     old_id = pod.member_id()
     diverge(pod)
 
-    reconcile(cluster)
+    reconcile_beside(cluster)
 
     wait_only_replaced(pod, old_id)
 
@@ -98,9 +95,9 @@ def test_without_a_majority_that_agrees_nobody_is_replaced(loopback, size):
         diverge(member, VALUE[:-1] + str(number))
         cluster.wait_whole()
 
-    sidecars = reconcile(cluster)
+    sidecars = reconcile_beside(cluster)
 
-    for sidecar in sidecars.values():
+    for sidecar in sidecars:
         wait_line(cluster, sidecar, " error .*majority")
     stay_members(cluster, ids)
 
@@ -126,10 +123,6 @@ def test_it_is_only_reported_with_the_setting_off_and_within_an_hour_of_a_repair
     cluster.holds(3, lambda: cluster.ids() == ids and len(member.set_aside()) == 1, "it is not replaced again")
 
 
-def alarms(member):
-    return [alarm["alarm"] for alarm in member.client.call("maintenance/alarm", {"action": "GET"}).get("alarms", [])]
-
-
 @pytest.mark.lines(since="3.4")
 @pytest.mark.parametrize("role", ["follower", "leader"])
 def test_etcds_own_alarm_is_cleared_after_the_repair(loopback, line, role):
@@ -142,11 +135,11 @@ def test_etcds_own_alarm_is_cleared_after_the_repair(loopback, line, role):
     member.start()
     if role == "leader":
         cluster.make_leader(member)
-    cluster.wait(lambda: "CORRUPT" in alarms(witness), "etcd's alarm", interval=0.2)
+    cluster.wait(lambda: "CORRUPT" in [each["alarm"] for each in alarms(witness)], "etcd's alarm", interval=0.2)
     with pytest.raises(EtcdError, match="corrupt"):
         witness.client.put("refused", "")
 
-    reconcile(cluster)
+    reconcile_beside(cluster)
 
     cluster.wait(lambda: member.set_aside() and not alarms(witness), "the repair, and the alarm's end", interval=0.2)
     cluster.wait_whole()
@@ -207,7 +200,7 @@ def test_a_healthy_member_that_fails_the_initial_check_beside_a_diverged_one_kee
     cluster.wait_whole()
     assert cluster.ids() == ids
     if at_least(line, "3.4"):
-        reconcile(cluster)
+        reconcile_beside(cluster)
         wait_only_replaced(diverged, diverged_id)
 
 
@@ -215,8 +208,8 @@ def test_a_healthy_member_that_fails_the_initial_check_beside_a_diverged_one_kee
 @pytest.mark.parametrize("whose", ["our", "the user's"])
 def test_after_a_power_cut_a_diverged_member_that_starts_first_keeps_nobody_down(loopback, line, whose):
     gate, flag = {"feature-gates": "InitialCorruptCheck=true"}, {"experimental-initial-corrupt-check": True}
-    own = {"additional_arguments": damage.EARLY_SNAPSHOTS | (gate if at_least(line, "3.6") else flag)}
-    cluster = with_value(loopback, settings=CHECKS if whose == "our" else own)
+    own = {"arguments": gate if at_least(line, "3.6") else flag}
+    cluster = with_value(loopback, **({"settings": CHECKS} if whose == "our" else own))
     diverged, *healthy = cluster
     old_id = diverged.member_id()
     for member in cluster:
@@ -231,7 +224,7 @@ def test_after_a_power_cut_a_diverged_member_that_starts_first_keeps_nobody_down
 
     cluster.wait_whole()
     assert_unrepaired(*cluster)
-    reconcile(cluster)
+    reconcile_beside(cluster)
     wait_only_replaced(diverged, old_id)
 
 

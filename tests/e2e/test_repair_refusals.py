@@ -103,7 +103,8 @@ def test_a_missing_certificate_in_etcds_own_arguments(loopback, line):
 def test_an_expired_certificate(loopback):
     """etcd runs on, and is turned away by its peers, until a probe has it killed."""
     cluster = fragile(loopback, tls="mutual")
-    expired = cluster.tls.authority.expire(cluster.tls.authority.issue("expired", [cluster.address]))
+    expired = cluster.tls.authority.issue("expired", [cluster.address])
+    cluster.tls.authority.renew(expired.cert, days=0)
     with stopped_member_that_returns_as_it_was(cluster) as member:
         member.settings = {"tls": {"peer_cert": expired.cert, "peer_key": expired.key}}
         member.start()

@@ -6,20 +6,9 @@ import time
 import pytest
 from backups import fill
 from harness.damage import EARLY_SNAPSHOTS, age_repairs, delete_database, fill_volume, wait_snapshot
+from harness.strace import slowed
 from reports import codes, noted, run_as_printed, status_of, when
-from space import (
-    MIB,
-    QUOTA,
-    delete_keys,
-    fill_up,
-    fragment,
-    grow,
-    reconcile_once,
-    refuses_writes,
-    renew,
-    slowed,
-    with_quota,
-)
+from space import MIB, QUOTA, delete_keys, fill_up, fragment, grow, reconcile_once, refuses_writes, with_quota
 
 DAY = 24 * 3600
 
@@ -94,12 +83,12 @@ def test_certificates_that_end_within_30_days(loopback):
     cluster = loopback(1, tls="mutual")
     member, tls = cluster[0], cluster.tls
     paths = [tls.server.cert, tls.peer.cert, tls.client.cert, tls.authority.cert]
-    ends = {path: renew(tls, path, days=31) for path in paths}
+    ends = {path: tls.authority.renew(path, days=31) for path in paths}
     cluster.up()
     assert "certificate_expires" not in notes(member)
 
     for path in (tls.peer.cert, tls.authority.cert):
-        ends[path] = renew(tls, path, days=29)
+        ends[path] = tls.authority.renew(path, days=29)
 
     status = when(member, lambda status: status["healthy"])
     assert sorted((each["path"], each["expires"]) for each in status["certificates"]) == sorted(ends.items())

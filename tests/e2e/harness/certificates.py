@@ -4,6 +4,9 @@ import ipaddress
 import ssl
 import subprocess
 from collections import namedtuple
+from pathlib import Path
+
+from .member import write_file
 
 Identity = namedtuple("Identity", "cert key")
 
@@ -34,16 +37,17 @@ class Authority:
         subject = f"/O={label}" + (f"/CN={common_name}" if common_name else "")
         return self._make(label, subject, extensions, "-CA", self.cert, "-CAkey", self._key)
 
-    def expire(self, identity):
-        """Sign a certificate again, in place, so that it ends this second."""
+    def renew(self, cert, days):
+        """Sign a certificate again, in place; with 0 days it ends this second. Returns the Unix time of its end."""
 
         def x509(*arguments, **options):
             command = ["openssl", "x509", "-copy_extensions", "copy", *arguments]
-            return subprocess.run(command, check=True, capture_output=True, **options).stdout
+            return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
 
-        request = x509("-x509toreq", "-in", identity.cert, "-key", identity.key)
-        x509("-req", "-days", "0", "-CA", self.cert, "-CAkey", self._key, "-out", identity.cert, input=request)
-        return identity
+        request = x509("-x509toreq", "-in", cert, "-key", cert.removesuffix(".pem") + "-key.pem")
+        signed = x509("-req", "-days", str(days), "-CA", self.cert, "-CAkey", self._key, input=request)
+        write_file(Path(cert), signed)
+        return ssl.cert_time_to_seconds(x509("-noout", "-enddate", input=signed).strip().removeprefix("notAfter="))
 
     def _make(self, label, subject, extensions, *signer):
         made = Identity(str(self._directory / f"{label}.pem"), str(self._directory / f"{label}-key.pem"))

@@ -14,7 +14,7 @@ class EtcdError(Exception):
     """No answer, or a refusal."""
 
 
-def _encode(text):
+def encode(text):
     return base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
 
 
@@ -63,16 +63,16 @@ class Client:
             raise
 
     def put(self, key, value, timeout=3):
-        return self.call("kv/put", {"key": _encode(key), "value": _encode(value)}, timeout)
+        return self.call("kv/put", {"key": encode(key), "value": encode(value)}, timeout)
 
     def get(self, key):
         """A linearizable read, which needs quorum. None if the key is missing."""
-        found = self.call("kv/range", {"key": _encode(key)}).get("kvs")
+        found = self.call("kv/range", {"key": encode(key)}).get("kvs")
         return _decode(found[0].get("value", "")) if found else None
 
     def local_keys(self, prefix):
         """Keys and values under a prefix, from this member's own copy."""
-        request = {"key": _encode(prefix), "range_end": _encode(prefix.encode() + b"\xff"), "serializable": True}
+        request = {"key": encode(prefix), "range_end": encode(prefix.encode() + b"\xff"), "serializable": True}
         found = self.call("kv/range", request, timeout=20).get("kvs", [])
         return {_decode(pair["key"]): _decode(pair.get("value", "")) for pair in found}
 

@@ -14,7 +14,7 @@ def why_no_strace():
     return f"strace does not work here: {trial.stderr}" if trial.returncode else None
 
 
-def _injecting(call, what, path=None):
+def _injecting(call, what, path=None, options=()):
     """`call` is a regular expression, and each call that matches is counted apart. Only the main thread is watched, up
     to its exec. With `path`, calls on that path are watched in every thread and child instead, etcd's included.
     """
@@ -22,8 +22,8 @@ def _injecting(call, what, path=None):
     if not path and call != "execve":
         scope = ["--detach-on=execve"]
     calls = f"/^({call})$"
-    options = [*scope, f"--trace={calls}", f"--inject={calls}:{what}"]
-    return ["strace", "--daemonize", "--quiet=all", "--output=/dev/null", *options]
+    injection = [*scope, f"--trace={calls}", f"--inject={calls}:{what}"]
+    return ["strace", "--daemonize", "--quiet=all", "--output=/dev/null", *options, *injection]
 
 
 def killed_at(call, number=1, path=None):
@@ -34,6 +34,11 @@ def killed_at(call, number=1, path=None):
 def delayed_at(call, seconds):
     """A wrapper like killed_at(): each use of the call waits first."""
     return _injecting(call, f"delay_enter={seconds}s")
+
+
+def slowed(call, seconds, path):
+    """Like delayed_at(), for the calls on this path in every thread of etcd. Its other calls keep their speed."""
+    return _injecting(call, f"delay_enter={seconds}s", path, ["--seccomp-bpf"])
 
 
 def failing_at(call, error, path, when="1"):
